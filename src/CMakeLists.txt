@@ -1,0 +1,20 @@
+# Makes the library sweep_NAME of a folder's sources. A folder sees the headers of the folders that
+# it uses and no others, so an include against the arrows does not compile.
+function(add_folder name)
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp *.h)
+  set(include_root ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${include_root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${name} SYMBOLIC)
+  add_library(sweep_${name} STATIC ${sources})
+  set_target_properties(sweep_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(sweep_${name} PUBLIC ${include_root})
+  list(TRANSFORM ARG_USES PREPEND sweep_)
+  target_link_libraries(sweep_${name} PUBLIC ${ARG_USES} ${ARG_LIBRARIES})
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list_file ${folders})
+  cmake_path(GET list_file PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,20 @@
+/* What the commands share. Each lives in a file of its own and has a row in main.c. */
+#ifndef MCA_SWEEP_CLI_COMMAND_H
+#define MCA_SWEEP_CLI_COMMAND_H
+
+#include <stdbool.h>
+
+#include "model/error.h"
+
+enum { EXIT_BAD_POINTS = 3, EXIT_SIGNAL_BASE = 128 };
+
+/* Takes the options out of argv, which keeps the command's name and its operands.
+ * Prints the help and exits on --help. */
+bool parse_options(int *argc, char ***argv, const char *operands, const char *summary,
+                   const GOptionEntry *options, GError **error);
+
+/* Prints the error and returns its exit status. */
+int report_error(const GError *error);
+void report_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+#endif

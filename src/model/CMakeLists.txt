@@ -1,0 +1,1 @@
+add_folder(model LIBRARIES PkgConfig::GLIB m)

@@ -1,0 +1,95 @@
+/* A loop body, lowered for one CPU. */
+#ifndef MCA_SWEEP_MODEL_KERNEL_H
+#define MCA_SWEEP_MODEL_KERNEL_H
+
+#include "model/machine.h"
+
+typedef struct {
+    RegisterId reg;
+    int latency;
+    unsigned write_resource; /* what a ReadAdvance matches */
+    bool clears_above;
+    bool writes_zero;
+} Write;
+
+/* An operand that is needed `cycles` after issue; negative if it is needed before. */
+typedef struct {
+    unsigned write_resource; /* 0 matches every write */
+    int cycles;
+} ReadAdvance;
+
+typedef struct {
+    RegisterId reg;
+    bool independent;            /* of a zero idiom or a dependency breaker */
+    const ReadAdvance *advances; /* the first that matches applies */
+    int advance_count;
+} Read;
+
+typedef struct {
+    int resource;
+    int cycles;
+    int units;     /* free members that a group must have */
+    bool reserved; /* blocks the group and holds no unit */
+} ResourceUse;
+
+/* An entry of the scheduling class, before lowering subtracts units from their groups. */
+typedef struct {
+    int resource;
+    int acquire_cycle;
+    int release_cycle;
+} ModelUse;
+
+/* AMDGPU's counters of outstanding operations. */
+typedef enum {
+    WAIT_VECTOR_MEMORY,
+    WAIT_EXPORT,
+    WAIT_SCALAR,
+    WAIT_STORE,
+    WAIT_COUNTERS
+} WaitCounter;
+
+typedef struct {
+    char *text; /* as llvm-mca prints it */
+    char *mnemonic;
+    const char *opcode; /* LLVM's name */
+    int line;           /* in its file, or 0 */
+
+    int uops;
+    int latency;
+    Write *writes;
+    int write_count;
+    Read *reads;
+    int read_count;
+
+    ResourceUse *uses; /* in InstrBuilder's order */
+    int use_count;
+    ModelUse *model_uses;
+    int model_use_count;
+    ResourceMask buffers;
+    ResourceMask groups; /* none of these may be reserved when it issues */
+    bool overlapping_groups;
+    bool issues_immediately;
+
+    bool may_load;
+    bool may_store;
+    bool load_barrier;
+    bool store_barrier;
+    bool has_side_effects;
+    bool is_call;
+    bool begins_group;
+    bool ends_group;
+    bool retires_out_of_order;
+    bool optimizable_move;
+
+    unsigned counted_by; /* a bit for each WaitCounter */
+    bool waits;          /* until no counter exceeds its limit */
+    int wait_limits[WAIT_COUNTERS];
+} Instruction;
+
+typedef struct {
+    char *name;
+    Instruction *instructions;
+    int count;
+} Kernel;
+
+#endif

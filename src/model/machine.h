@@ -1,0 +1,84 @@
+/* A processor as the simulator sees it. Copy one by assignment to change it:
+ * what it points to is read-only and belongs to the target that described it. */
+#ifndef MCA_SWEEP_MODEL_MACHINE_H
+#define MCA_SWEEP_MODEL_MACHINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MAX_RESOURCES = 64,
+    MAX_REGISTER_FILES = 8, /* the pooled file included */
+    NO_RESOURCE = -1,
+    NO_REGISTER = 0,
+    UNLIMITED = 1 << 30,
+    MAX_SIZE = 1 << 16,  /* of any finite width or size */
+    MAX_CYCLES = 1 << 16 /* of any latency or busy time */
+};
+
+/* Bit i stands for Machine.resources[i]. */
+typedef uint64_t ResourceMask;
+
+/* Indices into Machine.sizes. */
+typedef enum {
+    SIZE_DISPATCH_WIDTH, /* on an in-order core, its issue width */
+    SIZE_RETIRE_WIDTH,
+    SIZE_ROB, /* never UNLIMITED */
+    SIZE_LOAD_QUEUE,
+    SIZE_STORE_QUEUE,
+    SIZE_UOP_QUEUE, /* 0: the machine has none */
+    SIZE_DECODER_THROUGHPUT,
+    SIZE_REGISTER_FILE,                                    /* + file; file 0 is the pool */
+    SIZE_BUFFER = SIZE_REGISTER_FILE + MAX_REGISTER_FILES, /* + resource; 0: a dispatch hazard */
+    SIZE_COUNT = SIZE_BUFFER + MAX_RESOURCES
+} SizeIndex;
+
+typedef struct {
+    const char *name;
+    int units;            /* for a group, the sum over its members */
+    ResourceMask members; /* 0 unless this is a group */
+    int super;            /* the resource that it is a part of, or NO_RESOURCE */
+} Resource;
+
+typedef struct {
+    const char *name;
+    int moves_per_cycle; /* the move-elimination budget, or UNLIMITED */
+    bool eliminates_only_zero_moves;
+} RegisterFile;
+
+/* A register's number in LLVM. */
+typedef uint16_t RegisterId;
+
+typedef struct {
+    const char *name;
+    const RegisterId *below; /* every sub-register, artificial ones too */
+    const RegisterId *above; /* every super-register */
+    int below_count;
+    int above_count;
+    bool artificial;
+    bool allows_move_elimination;
+    int file;        /* 0 if no file of the model holds it */
+    int cost;        /* physical registers that one mapping takes */
+    RegisterId root; /* the register that it is renamed as, or NO_REGISTER */
+} Register;
+
+typedef struct {
+    const char *cpu;
+    const char *triple;
+    bool in_order;
+    bool noalias;
+    int32_t sizes[SIZE_COUNT]; /* no limit is UNLIMITED */
+    int call_latency;
+
+    Resource resources[MAX_RESOURCES]; /* in model order: LLVM's index less one */
+    int resource_count;
+    int load_queue_resource; /* or NO_RESOURCE */
+    int store_queue_resource;
+
+    RegisterFile files[MAX_REGISTER_FILES]; /* files[0] is the pool, named "all" */
+    int file_count;
+    const Register *registers; /* by RegisterId */
+    int register_count;
+} Machine;
+
+#endif

@@ -1,0 +1,63 @@
+/* What one simulation counted. Every figure is defined as in llvm-mca's views. */
+#ifndef MCA_SWEEP_MODEL_STATISTICS_H
+#define MCA_SWEEP_MODEL_STATISTICS_H
+
+#include "model/machine.h"
+
+typedef enum { STATUS_GOOD, STATUS_APPROXIMATE, STATUS_STUCK, STATUS_INVALID } Status;
+
+typedef enum { LEVEL_SUMMARY, LEVEL_EVENTS, LEVEL_FULL } StatisticsLevel;
+
+/* Causes overlap: one cycle can count a register, a reorder-buffer and a scheduler stall. */
+typedef enum {
+    STALL_REGISTER_FILE,
+    STALL_ROB,
+    STALL_SCHEDULER,
+    STALL_LOAD_QUEUE,
+    STALL_STORE_QUEUE,
+    STALL_DISPATCH_GROUP,
+    STALL_CUSTOM,
+    STALL_KINDS
+} Stall;
+
+typedef enum {
+    PRESSURE_ANY,
+    PRESSURE_RESOURCE,
+    PRESSURE_REGISTER,
+    PRESSURE_MEMORY,
+    PRESSURE_KINDS
+} Pressure;
+
+/* The timeline's three waits: dispatch to issue, ready to issue, completion to retirement. */
+typedef enum { WAIT_QUEUED, WAIT_READY, WAIT_RETIRE, WAIT_KINDS } Wait;
+
+/* Arrays are filled for the machine's files and resources; a failed run has only zeros. */
+typedef struct {
+    Status status;
+    int64_t iterations;
+    int64_t cycles;
+    int64_t instructions;
+    int64_t uops;
+    int64_t stalls[STALL_KINDS];
+
+    /* From LEVEL_EVENTS on. An occupancy is summed over cycles: divide by cycles for the mean. */
+    int histogram_bins; /* the last means "this many or more" */
+    int64_t *dispatch_histogram;
+    int64_t *issue_histogram;
+    int64_t *retire_histogram;
+    int64_t mappings_created[MAX_REGISTER_FILES];
+    int64_t mappings_peak[MAX_REGISTER_FILES];
+    int64_t buffer_occupancy[MAX_RESOURCES];
+    int64_t buffer_peak[MAX_RESOURCES];
+    int64_t rob_occupancy;
+    int64_t rob_peak;
+    int64_t resource_cycles[MAX_RESOURCES]; /* 0 for groups */
+
+    /* With LEVEL_FULL; sums over all iterations. */
+    int64_t pressure_cycles[PRESSURE_KINDS];
+    int64_t resource_pressure_cycles[MAX_RESOURCES];
+    int64_t *instruction_wait;            /* [instruction][WAIT_KINDS] */
+    int64_t *instruction_resource_cycles; /* [instruction][machine's resource_count] */
+} Statistics;
+
+#endif

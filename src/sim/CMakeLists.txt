@@ -1,0 +1,1 @@
+add_folder(sim USES model)

@@ -1,0 +1,61 @@
+/* Runs a kernel on a machine. Give each thread a simulator of its own. */
+#ifndef MCA_SWEEP_SIM_SIMULATOR_H
+#define MCA_SWEEP_SIM_SIMULATOR_H
+
+#include "sim/events.h"
+
+enum { ITERATIONS_STEADY = 0 };
+#define MAX_ITERATIONS INT64_C(1000000000000)
+
+typedef struct {
+    int64_t iterations; /* or ITERATIONS_STEADY */
+    StatisticsLevel level;
+    int histogram_bins; /* at least 2 */
+    bool extrapolate;   /* changes no statistic */
+    const Listener *listeners;
+    int listener_count;
+} RunOptions;
+
+typedef enum {
+    FAILURE_NONE,
+    FAILURE_NEVER_DISPATCHES, /* stuck */
+    FAILURE_NEVER_ISSUES,     /* stuck */
+    FAILURE_BUSY_UNIT_TAKEN,  /* invalid: LLVM's own state is inconsistent from there on */
+    FAILURE_TOO_MANY_UNITS,   /* invalid */
+    FAILURE_OVERFLOW,         /* invalid: a count would not fit in 63 bits */
+    FAILURE_OUT_OF_MEMORY     /* invalid */
+} Failure;
+
+typedef struct {
+    Statistics statistics;
+    Failure failure;
+    int failed_instruction; /* its index in the kernel, or -1 */
+    bool extrapolated;      /* whole periods were skipped */
+    int64_t simulated_instructions;
+
+    /* Reuse. Where needs[i] <= sizes[i], that limit never bound, and the whole outcome holds for
+     * every size from needs[i] up, for all such limits at once. Elsewhere it holds for sizes[i]
+     * alone. A buffer must also stay of its kind: see simulator_run. */
+    int32_t needs[SIZE_COUNT];
+} Outcome;
+
+typedef struct Simulator Simulator;
+
+/* NULL if memory runs out. */
+Simulator *simulator_new(void);
+void simulator_free(Simulator *simulator);
+
+/* Prepares for runs of this kernel, which takes about as long as a short run. Both arguments must
+ * stay unchanged until the next load. A failure shows in the outcome of each run. */
+void simulator_load(Simulator *simulator, const Machine *machine, const Kernel *kernel);
+
+/* `sizes` stands in for the loaded machine's. Any may differ, so long as the loaded kernel is
+ * still the right lowering, and no buffer moves to or from 0.
+ * The outcome is valid until the next call on this simulator. */
+const Outcome *simulator_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
+                             const RunOptions *options);
+
+/* A phrase that follows the failed instruction's text, or stands alone if there is none. */
+const char *failure_text(Failure failure);
+
+#endif

@@ -1,0 +1,12 @@
+# The tests in unit/FOLDER/ make one program, linked with that folder of src/.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder ${folders})
+  file(GLOB folder_sources ${folder}/*.c)
+  add_executable(unit_${folder} unit.c ${folder_sources})
+  target_include_directories(unit_${folder} PRIVATE .)
+  target_compile_definitions(unit_${folder} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(unit_${folder} sweep_${folder} PkgConfig::CUNIT)
+  add_test(NAME unit_${folder} COMMAND unit_${folder})
+endforeach()
