@@ -20,6 +20,8 @@ if(MCA_SWEEP_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
+add_compile_definitions(MCA_SWEEP_VERSION="${PROJECT_VERSION}"
+                        MCA_SWEEP_LLVM_VERSION="${LLVM_PACKAGE_VERSION}")
 add_subdirectory(src)
 
 if(BUILD_TESTING)

@@ -1,4 +1,4 @@
-/* What the commands share. Each lives in a file of its own and has a row in main.c. */
+/* What the commands share. Each lives in a file of its own and has a row in commands.def. */
 #ifndef MCA_SWEEP_CLI_COMMAND_H
 #define MCA_SWEEP_CLI_COMMAND_H
 
@@ -7,6 +7,11 @@
 #include "model/error.h"
 
 enum { EXIT_BAD_POINTS = 3, EXIT_SIGNAL_BASE = 128 };
+
+/* A command gets its own name in argv[0], and returns the exit status. */
+#define COMMAND(name, summary) int name##_command(int argc, char **argv);
+#include "cli/commands.def"
+#undef COMMAND
 
 /* Takes the options out of argv, which keeps the command's name and its operands.
  * Prints the help and exits on --help. */
