@@ -1,0 +1,164 @@
+#include "model/variable.h"
+
+#include <string.h>
+
+const char *const status_names[] = {"good", "approximate", "stuck", "invalid", NULL};
+const char *const level_names[] = {"summary", "events", "full", NULL};
+
+static const char *const stall_labels[STALL_KINDS + 1] = {
+    "register_file", "rob", "scheduler", "load_queue", "store_queue", "dispatch_group", "custom"};
+static const char *const cause_labels[PRESSURE_KINDS + 1] = {"any", "resource", "register",
+                                                             "memory"};
+static const char *const wait_labels[WAIT_KINDS + 1] = {"queued", "ready", "retire"};
+
+const DimensionInfo dimensions[DIMENSION_KINDS] = {
+    [DIMENSION_KERNEL] = {"kernel", "Kernel name", NULL},
+    [DIMENSION_POINT] = {"point", "Design point, from 0", NULL},
+    [DIMENSION_CURVE] = {"curve", "One value of one axis, with the rest at the baseline", NULL},
+    [DIMENSION_INSTRUCTION] = {"instruction", "All kernels' instructions, end to end", NULL},
+    [DIMENSION_PARAMETER] = {"parameter", "Parameter of the baseline", NULL},
+    [DIMENSION_STALL] = {"stall", "Cause of a dispatch stall", stall_labels},
+    [DIMENSION_COUNT] = {"count", "Histogram bin; the last means this many or more", NULL},
+    [DIMENSION_REGISTER_FILE] = {"register_file", "Register file; the first is their pool", NULL},
+    [DIMENSION_BUFFER] = {"buffer", "Scheduler buffer", NULL},
+    [DIMENSION_RESOURCE] = {"resource", "Processor resource that is not a group", NULL},
+    [DIMENSION_CAUSE] = {"cause", "Cause of backend pressure", cause_labels},
+    [DIMENSION_WAIT] = {"wait", "Dispatch to issue, ready to issue, completion to retirement",
+                        wait_labels},
+};
+
+#define AT(member) offsetof(Statistics, member)
+#define SHAPE(a, b, c)                                                                             \
+    {                                                                                              \
+        DIMENSION_##a, DIMENSION_##b, DIMENSION_##c                                                \
+    }
+#define POINTS(labels) SHAPE(KERNEL, POINT, labels)
+#define ALONG(dimension) SHAPE(dimension, NONE, NONE)
+
+#define STATUS(name, shape, meaning)                                                               \
+    {                                                                                              \
+        name, shape, VALUE_STATUS, LEVEL_SUMMARY, "1", meaning, true, false, AT(status), 0         \
+    }
+#define COUNT(name, shape, level, member, units, meaning)                                          \
+    {                                                                                              \
+        name, shape, VALUE_COUNT, LEVEL_##level, units, meaning, true, false, AT(member), 0        \
+    }
+#define COUNTS_AT(name, shape, level, member, units, meaning)                                      \
+    {                                                                                              \
+        name, shape, VALUE_COUNT, LEVEL_##level, units, meaning, true, true, AT(member), 0         \
+    }
+#define RATIO(name, shape, level, member, per, units, meaning)                                     \
+    {                                                                                              \
+        name, shape, VALUE_REAL, LEVEL_##level, units, meaning, true, false, AT(member), AT(per)   \
+    }
+#define GIVEN(name, shape, level, type, units, meaning)                                            \
+    {                                                                                              \
+        name, shape, VALUE_##type, LEVEL_##level, units, meaning, false, false, 0, 0               \
+    }
+
+const Variable variables[] = {
+    STATUS("status", POINTS(NONE), "0 good, 1 approximate, 2 stuck, 3 invalid"),
+    COUNT("iterations", POINTS(NONE), SUMMARY, iterations, "iterations",
+          "Iterations counted; for a steady run, those of one period"),
+    COUNT("cycles", POINTS(NONE), SUMMARY, cycles, "cycles", "Total cycles"),
+    COUNT("instructions", POINTS(NONE), SUMMARY, instructions, "instructions",
+          "Total instructions"),
+    COUNT("uops", POINTS(NONE), SUMMARY, uops, "micro-ops", "Total micro-ops"),
+    RATIO("ipc", POINTS(NONE), SUMMARY, instructions, cycles, "instructions/cycle",
+          "Instructions per cycle"),
+    RATIO("cycles_per_iteration", POINTS(NONE), SUMMARY, cycles, iterations, "cycles/iteration",
+          "Cycles per iteration"),
+    COUNT("stalls", POINTS(STALL), SUMMARY, stalls, "cycles",
+          "Dispatch stalls by cause; one cycle can count for several"),
+
+    COUNTS_AT("dispatch_histogram", POINTS(COUNT), EVENTS, dispatch_histogram, "cycles",
+              "Cycles that dispatched N micro-ops"),
+    COUNTS_AT("issue_histogram", POINTS(COUNT), EVENTS, issue_histogram, "cycles",
+              "Cycles that issued N micro-ops"),
+    COUNTS_AT("retire_histogram", POINTS(COUNT), EVENTS, retire_histogram, "cycles",
+              "Cycles that retired N instructions"),
+    COUNT("mappings_created", POINTS(REGISTER_FILE), EVENTS, mappings_created, "registers",
+          "Register mappings created"),
+    COUNT("mappings_peak", POINTS(REGISTER_FILE), EVENTS, mappings_peak, "registers",
+          "Most register mappings in use"),
+    RATIO("buffer_mean", POINTS(BUFFER), EVENTS, buffer_occupancy, cycles, "entries",
+          "Mean scheduler-buffer entries in use"),
+    COUNT("buffer_peak", POINTS(BUFFER), EVENTS, buffer_peak, "entries",
+          "Most scheduler-buffer entries in use"),
+    RATIO("rob_mean", POINTS(NONE), EVENTS, rob_occupancy, cycles, "entries",
+          "Mean reorder-buffer entries in use"),
+    COUNT("rob_peak", POINTS(NONE), EVENTS, rob_peak, "entries",
+          "Most reorder-buffer entries in use"),
+    COUNT("resource_cycles", POINTS(RESOURCE), EVENTS, resource_cycles, "cycles",
+          "Busy cycles, summed over a resource's units"),
+
+    COUNT("pressure_cycles", POINTS(CAUSE), FULL, pressure_cycles, "cycles",
+          "Cycles in which backend pressure rose, by cause"),
+    COUNT("resource_pressure_cycles", POINTS(RESOURCE), FULL, resource_pressure_cycles, "cycles",
+          "Cycles in which a busy resource raised backend pressure"),
+    COUNTS_AT("instruction_wait", SHAPE(INSTRUCTION, POINT, WAIT), FULL, instruction_wait, "cycles",
+              "An instruction's waits, summed over iterations"),
+    COUNTS_AT("instruction_resource_cycles", SHAPE(INSTRUCTION, POINT, RESOURCE), FULL,
+              instruction_resource_cycles, "cycles",
+              "Cycles that an instruction held a resource, summed over iterations"),
+    GIVEN("instruction_kernel", ALONG(INSTRUCTION), FULL, TEXT, "1",
+          "The kernel that an instruction belongs to"),
+    GIVEN("instruction_text", ALONG(INSTRUCTION), FULL, TEXT, "1", "An instruction's text"),
+
+    STATUS("baseline_status", ALONG(KERNEL), "Status of the baseline"),
+    COUNT("baseline_iterations", ALONG(KERNEL), SUMMARY, iterations, "iterations",
+          "Iterations of the baseline"),
+    COUNT("baseline_cycles", ALONG(KERNEL), SUMMARY, cycles, "cycles", "Cycles of the baseline"),
+    RATIO("baseline_cycles_per_iteration", ALONG(KERNEL), SUMMARY, cycles, iterations,
+          "cycles/iteration", "Cycles per iteration of the baseline"),
+    COUNT("baseline_stalls", SHAPE(KERNEL, STALL, NONE), SUMMARY, stalls, "cycles",
+          "Dispatch stalls of the baseline"),
+    GIVEN("baseline_value", ALONG(PARAMETER), SUMMARY, REAL, "1",
+          "A parameter's value in the baseline"),
+    GIVEN("weight", ALONG(KERNEL), SUMMARY, REAL, "1", "A kernel's weight in the suite"),
+    GIVEN("work", ALONG(KERNEL), SUMMARY, REAL, "1/iteration", "Work done per iteration"),
+    GIVEN("kernel_text", ALONG(KERNEL), SUMMARY, TEXT, "1", "A kernel's assembly"),
+
+    GIVEN("curve_parameter", ALONG(CURVE), SUMMARY, TEXT, "1",
+          "The parameter that differs from the baseline"),
+    GIVEN("curve_value", ALONG(CURVE), SUMMARY, REAL, "1", "That parameter's value"),
+    STATUS("curve_status", SHAPE(KERNEL, CURVE, NONE), "Status along the curves"),
+    COUNT("curve_iterations", SHAPE(KERNEL, CURVE, NONE), SUMMARY, iterations, "iterations",
+          "Iterations along the curves"),
+    RATIO("curve_cycles_per_iteration", SHAPE(KERNEL, CURVE, NONE), SUMMARY, cycles, iterations,
+          "cycles/iteration", "Cycles per iteration along the curves"),
+    COUNT("curve_stalls", SHAPE(KERNEL, CURVE, STALL), SUMMARY, stalls, "cycles",
+          "Dispatch stalls along the curves"),
+};
+
+const int variable_count = sizeof variables / sizeof *variables;
+
+const Variable *variable_find(const char *name)
+{
+    for (int i = 0; i < variable_count; i++)
+        if (strcmp(variables[i].name, name) == 0)
+            return &variables[i];
+    return NULL;
+}
+
+int variable_rank(const Variable *variable)
+{
+    int rank = 0;
+    while (rank < MAX_RANK && variable->shape[rank] != DIMENSION_NONE)
+        rank++;
+    return rank;
+}
+
+bool variable_is_along(const Variable *variable, Dimension dimension)
+{
+    for (int i = 0; i < MAX_RANK; i++)
+        if (variable->shape[i] == dimension)
+            return true;
+    return false;
+}
+
+Dimension variable_labels(const Variable *variable)
+{
+    Dimension last = variable->shape[variable_rank(variable) - 1];
+    return last >= DIMENSION_STALL ? last : DIMENSION_NONE;
+}

@@ -1,0 +1,72 @@
+/* The table of result variables. It drives the HDF5 file, the CSV export and the reference page. */
+#ifndef MCA_SWEEP_MODEL_VARIABLE_H
+#define MCA_SWEEP_MODEL_VARIABLE_H
+
+#include <stddef.h>
+
+#include "model/statistics.h"
+
+typedef enum {
+    DIMENSION_NONE,
+    DIMENSION_KERNEL,
+    DIMENSION_POINT,
+    DIMENSION_CURVE,
+    DIMENSION_INSTRUCTION,
+    DIMENSION_PARAMETER,
+    DIMENSION_STALL,
+    DIMENSION_COUNT,
+    DIMENSION_REGISTER_FILE,
+    DIMENSION_BUFFER,
+    DIMENSION_RESOURCE,
+    DIMENSION_CAUSE,
+    DIMENSION_WAIT,
+    DIMENSION_KINDS
+} Dimension;
+
+typedef struct {
+    const char *name;
+    const char *meaning;
+    const char *const *labels; /* ends with NULL; NULL if the study decides them */
+} DimensionInfo;
+
+extern const DimensionInfo dimensions[DIMENSION_KINDS];
+
+typedef enum {
+    VALUE_STATUS,
+    VALUE_COUNT, /* an integer */
+    VALUE_REAL,
+    VALUE_TEXT
+} ValueType;
+
+enum { MAX_RANK = 3 };
+
+typedef struct {
+    const char *name;
+    Dimension shape[MAX_RANK]; /* padded with DIMENSION_NONE */
+    ValueType type;
+    StatisticsLevel level; /* the lowest that stores it */
+    const char *units;
+    const char *meaning;
+
+    /* Where the value of a simulation comes from; all 0 for what describes the study. */
+    bool simulated;
+    bool indirect;  /* the field points to the values */
+    size_t field;   /* an offset in Statistics */
+    size_t divisor; /* likewise, for VALUE_REAL */
+} Variable;
+
+extern const Variable variables[];
+extern const int variable_count;
+
+/* NULL if there is none. */
+const Variable *variable_find(const char *name);
+int variable_rank(const Variable *variable);
+bool variable_is_along(const Variable *variable, Dimension dimension);
+
+/* The dimension that gives a simulation several values in a row, or DIMENSION_NONE. */
+Dimension variable_labels(const Variable *variable);
+
+extern const char *const status_names[]; /* by Status; ends with NULL */
+extern const char *const level_names[];  /* by StatisticsLevel; ends with NULL */
+
+#endif

@@ -1,0 +1,86 @@
+/* Reads a results file. model/variable.h lists the variables and their dimensions.
+ * Not for use from several threads at once. */
+#ifndef MCA_SWEEP_STORE_RESULTS_H
+#define MCA_SWEEP_STORE_RESULTS_H
+
+#include "model/error.h"
+#include "model/variable.h"
+
+/* What a file says of the study that made it. Lists of strings end with NULL. */
+typedef struct {
+    char *study_hash; /* equal for runs of the same study */
+    char *version;    /* of mca-sweep */
+    char *llvm_version;
+    char *config_path;
+    char *config;          /* as given */
+    char *resolved_config; /* INI, with every default, overlay, --set and range spelt out */
+    char *cpu;
+    char *triple;
+    char *features;
+    char *method;    /* as in [design] */
+    char *cost;      /* the expression of [goal], or "" */
+    double max_loss; /* a fraction: 0.02 */
+    int64_t seed;
+    int64_t iterations; /* 0 for steady */
+    StatisticsLevel level;
+    GStrv warnings;
+
+    int kernel_count;
+    GStrv kernels;
+    GStrv kernel_texts; /* assembly that gives the kernel again */
+    double *weights;
+    double *work; /* NaN where none is given */
+
+    int64_t point_count;
+    int parameter_count;
+    int axis_count;   /* the first parameters are swept, the others derived */
+    GStrv parameters; /* each is a variable along `point` */
+
+    /* Every parameter that has a value in the baseline; unlimited is +inf. */
+    int baseline_count;
+    int setting_count; /* the first are those that [machine] sets, the others are stock */
+    GStrv baseline_names;
+    double *baseline_values;
+
+    int curve_count; /* the entries of one parameter are adjacent, and ascend */
+    GStrv curve_parameters;
+    double *curve_values;
+} Description;
+
+typedef struct Results Results;
+
+/* Says so if the file is missing, cut off, not a results file, or of a newer format. */
+Results *results_open(const char *path, GError **error);
+void results_close(Results *results);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_close)
+
+const char *results_path(const Results *results);
+const Description *results_description(const Results *results);
+bool results_has(const Results *results, const char *variable);
+
+/* The kernel's index, or -1 and an error. */
+int results_find_kernel(const Results *results, const char *name, GError **error);
+
+/* A variable of strings, such as "instruction_text" or a dimension's labels: "stall". */
+GStrv results_read_strings(Results *results, const char *variable, GError **error);
+
+/* A whole variable in row-major order, for those without a `point` dimension. Free with g_free.
+ * `count` may be NULL. */
+double *results_read_all(Results *results, const char *variable, size_t *count, GError **error);
+
+/* Points are read fastest in slabs of this many that start at a multiple of it. */
+int64_t results_slab_points(const Results *results);
+
+/* How many values a variable along `point` has for each point and row: 1, or its labels. */
+int results_width(const Results *results, const char *variable);
+
+/* Reads `count` points of a variable along `point` into values[count][width]. `row` is the kernel
+ * or the instruction, and is ignored for a parameter. */
+bool results_read(Results *results, const char *variable, int row, int64_t first, int64_t count,
+                  double *values, GError **error);
+
+/* The same for counts, which may be too large for a double to hold exactly. */
+bool results_read_counts(Results *results, const char *variable, int row, int64_t first,
+                         int64_t count, int64_t *values, GError **error);
+
+#endif
