@@ -1,0 +1,41 @@
+/* Applies a design point to a machine and a lowered kernel, without LLVM:
+ *
+ *     Machine machine = *stock_machine;
+ *     apply_to_machine(&machine, settings, count);
+ *     Kernel *kernel = changeable_kernel(stock_kernel);     once for any number of points
+ *     apply_to_kernel(kernel, stock_kernel, &machine, settings, count);
+ */
+#ifndef MCA_SWEEP_MODEL_APPLY_H
+#define MCA_SWEEP_MODEL_APPLY_H
+
+#include "model/parameter.h"
+
+/* Of two settings of one parameter the later counts, so a point can follow its baseline.
+ * NAN, the stock value of instructions that differ, leaves them as they are. */
+typedef struct {
+    Parameter parameter;
+    double value;
+} Setting;
+
+void apply_to_machine(Machine *machine, const Setting *settings, int count);
+
+/* A copy that borrows its text and reads from `stock`. One block: release it with g_free. */
+Kernel *changeable_kernel(const Kernel *stock);
+
+/* Makes `kernel`, a changeable copy of `stock`, the lowering for `machine`, to which the same
+ * settings have been applied. Forgets earlier calls, and allocates nothing. */
+void apply_to_kernel(Kernel *kernel, const Kernel *stock, const Machine *machine,
+                     const Setting *settings, int count);
+
+/* The parameter's entry in Machine.sizes, or -1 if it has none. */
+int parameter_size_index(const Parameter *parameter);
+
+/* What such an entry holds for this value. */
+int32_t size_from_value(double value);
+
+/* Points whose values agree in this, parameter by parameter, differ only in Machine.sizes: they
+ * share one lowering and one simulator_load, and Outcome.needs carries over between them.
+ * It is 0 for most sizes; for a buffer 0, 1, 2 (more) or INFINITY; else the value itself. */
+double lowering_class(const Parameter *parameter, double value);
+
+#endif

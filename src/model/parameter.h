@@ -1,0 +1,106 @@
+/* The parameters of a machine: one table drives parsing, checks, help and the reference page.
+ * Values are doubles; no limit is INFINITY, and a switch is 0 or 1. */
+#ifndef MCA_SWEEP_MODEL_PARAMETER_H
+#define MCA_SWEEP_MODEL_PARAMETER_H
+
+#include "model/error.h"
+#include "model/kernel.h"
+
+typedef enum {
+    PARAMETER_DISPATCH_WIDTH,
+    PARAMETER_RETIRE_WIDTH,
+    PARAMETER_ROB_SIZE,
+    PARAMETER_PRF,
+    PARAMETER_REGISTER_FILE_SIZE,
+    PARAMETER_BUFFER,
+    PARAMETER_UNITS,
+    PARAMETER_LOAD_QUEUE,
+    PARAMETER_STORE_QUEUE,
+    PARAMETER_NOALIAS,
+    PARAMETER_UOP_QUEUE,
+    PARAMETER_DECODER_THROUGHPUT,
+    PARAMETER_CALL_LATENCY,
+    PARAMETER_LATENCY,
+    PARAMETER_EXTRA_LATENCY,
+    PARAMETER_BUSY,
+    PARAMETER_KINDS
+} ParameterKind;
+
+/* What follows the dot in a name. */
+typedef enum { OF_MACHINE, OF_FILE, OF_RESOURCE, OF_UNIT, OF_INSTRUCTIONS } Subject;
+
+typedef struct {
+    const char *name;        /* "rob_size", "prf" */
+    const char *placeholder; /* "FILE" in prf.FILE, or NULL */
+    Subject subject;
+    int size; /* its SizeIndex, to which the file or resource is added; or -1 */
+    int minimum;
+    int maximum;
+    bool allows_unlimited;
+    bool acts_in_order; /* on an in-order core too */
+    const char *units;
+    const char *help;
+} ParameterRow;
+
+extern const ParameterRow PARAMETER_TABLE[PARAMETER_KINDS];
+
+/* The X of latency.X, in order of precedence. */
+typedef enum { MATCH_OPCODE, MATCH_MNEMONIC, MATCH_RESOURCE, MATCH_LOAD, MATCH_KINDS } Match;
+
+enum { PARAMETER_NAME_SIZE = 128 };
+
+/* One parameter of one machine. It owns nothing: copy it by assignment. */
+typedef struct {
+    ParameterKind kind;
+    int index;   /* of its register file or resource, else 0 */
+    Match match; /* with OF_INSTRUCTIONS */
+    char name[PARAMETER_NAME_SIZE];
+} Parameter;
+
+static inline const ParameterRow *parameter_row(const Parameter *parameter)
+{
+    return &PARAMETER_TABLE[parameter->kind];
+}
+
+/* Ignores letter case. The error has no file and line, and offers the nearest spelling. */
+bool parameter_find(const Machine *machine, const char *name, Parameter *parameter, GError **error);
+
+/* For any kind but those OF_INSTRUCTIONS. */
+Parameter parameter_of(const Machine *machine, ParameterKind kind, int index);
+
+bool parameter_equal(const Parameter *a, const Parameter *b);
+
+/* Every Parameter of the machine but those OF_INSTRUCTIONS, in table order. */
+GArray *parameter_list(const Machine *machine);
+
+/* The Parameters that "all", or a pattern with * or ?, stands for on this baseline; perhaps none.
+ * Those that cannot act are left out. "all" is every finite width, size and unit count. */
+GArray *parameter_expand(const Machine *baseline, const char *pattern);
+
+/* The value on this machine: the stock value, if nothing was applied to it. Only parameters
+ * OF_INSTRUCTIONS look at the kernels, and give NAN if no one value describes their matches. */
+double parameter_value(const Parameter *parameter, const Machine *machine,
+                       const Kernel *const *kernels, int kernel_count);
+
+/* Whether the value is whole and in range. The stock uop_queue, 0 for none, is not. */
+bool parameter_check(const Parameter *parameter, double value, GError **error);
+
+/* Reads a number, "unlimited", or yes or no for a switch, and checks it. */
+bool parameter_parse(const Parameter *parameter, const char *text, double *value, GError **error);
+
+/* "1..65536, unlimited". The caller frees it. */
+char *parameter_range_text(const ParameterRow *row);
+
+/* Why the parameter changes nothing on this machine, or NULL if it can act.
+ * Pass a machine with a micro-op queue if any point has one. */
+const char *parameter_inert_reason(const Parameter *parameter, const Machine *machine);
+
+/* Whether the instruction is among the X of a parameter OF_INSTRUCTIONS. */
+bool parameter_matches(const Parameter *parameter, const Instruction *instruction);
+
+/* Adds at most one string to `warnings`: that the smallest value used is below what one
+ * instruction needs, or that X matches no instruction. */
+void parameter_warn(const Parameter *parameter, double smallest, const Machine *machine,
+                    const Kernel *const *kernels, int kernel_count, GPtrArray *warnings);
+
+#endif
