@@ -10,6 +10,7 @@ typedef struct {
     unsigned write_resource; /* what a ReadAdvance matches */
     bool clears_above;
     bool writes_zero;
+    bool takes_call_latency; /* its latency is the machine's call_latency */
 } Write;
 
 /* An operand that is needed `cycles` after issue; negative if it is needed before. */
@@ -48,6 +49,17 @@ typedef enum {
     WAIT_COUNTERS
 } WaitCounter;
 
+/* What the instruction-info view shows. These come from the scheduling class, so they ignore
+ * latency comments and the call latency. */
+typedef struct {
+    int latency;          /* the slowest write's, plus the forwarding delay */
+    int forwarding_delay; /* the most that an operand is needed before issue */
+    int bypass_delay;     /* the view's bypass latency is `latency` less this */
+    double reciprocal_throughput;
+    char *encoding; /* "48 01 d1 ", or NULL unless the target was opened with encodings */
+    char *comment;  /* what follows it on its line, from the comment sign on; or NULL */
+} InstructionInfo;
+
 typedef struct {
     char *text; /* as llvm-mca prints it */
     char *mnemonic;
@@ -56,6 +68,7 @@ typedef struct {
 
     int uops;
     int latency;
+    bool takes_call_latency; /* its latency is the machine's call_latency */
     Write *writes;
     int write_count;
     Read *reads;
@@ -84,12 +97,23 @@ typedef struct {
     unsigned counted_by; /* a bit for each WaitCounter */
     bool waits;          /* until no counter exceeds its limit */
     int wait_limits[WAIT_COUNTERS];
+
+    InstructionInfo info;
 } Instruction;
 
 typedef struct {
     char *name;
     Instruction *instructions;
     int count;
+
+    char *text;   /* assembly from which restore_kernel() lowers exactly this kernel again */
+    char *file;   /* where it was found, or NULL */
+    char *origin; /* how: "loop .L3", "region", "snippet"; or NULL */
 } Kernel;
+
+/* A kernel owns its strings and arrays, all from GLib's allocator, except for opcode names and
+ * read advances, which belong to the target. */
+Kernel *kernel_copy(const Kernel *kernel);
+void kernel_free(Kernel *kernel);
 
 #endif

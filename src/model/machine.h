@@ -51,6 +51,7 @@ typedef uint16_t RegisterId;
 
 typedef struct {
     const char *name;
+    const char *printed; /* as in assembly; NULL until a lowered instruction uses the register */
     const RegisterId *below; /* every sub-register, artificial ones too */
     const RegisterId *above; /* every super-register */
     int below_count;
@@ -69,6 +70,7 @@ typedef struct {
     bool noalias;
     int32_t sizes[SIZE_COUNT]; /* no limit is UNLIMITED */
     int call_latency;
+    bool has_extra_info; /* the model describes its retire unit, register files and queues */
 
     Resource resources[MAX_RESOURCES]; /* in model order: LLVM's index less one */
     int resource_count;

@@ -1,0 +1,42 @@
+/* From the files that users have to named, lowered kernels. */
+#ifndef MCA_SWEEP_KERNEL_LOAD_H
+#define MCA_SWEEP_KERNEL_LOAD_H
+
+#include "llvm/bridge.h"
+
+G_BEGIN_DECLS
+
+enum { MAX_KERNEL_FILE_MIB = 256, MAX_KERNEL_INSTRUCTIONS = 100000 };
+
+typedef struct {
+    const char *name;
+    const char *cflags; /* follow the common ones */
+} Variant;
+
+/* All zeros gives the defaults. */
+typedef struct {
+    const char *syntax;        /* "att" or "intel"; NULL: whichever the text is in */
+    const char *const *select; /* functions, labels, kernel names or patterns; ends with NULL */
+    const char *compiler;      /* for C and C++ sources */
+    const char *cflags;
+    const char *directory; /* where the compiler runs; NULL: the working directory */
+    const Variant *variants;
+    int variant_count;
+    bool may_alias; /* noalias is off, so dependencies through memory need no warning */
+} LoadOptions;
+
+/* Returns at least one Kernel, in an array that frees them. `paths` ends with NULL.
+ * Appends to `warnings`, which takes strings from g_malloc, the target's own warnings included. */
+GPtrArray *load_kernels(Target *target, const char *const *paths, const LoadOptions *options,
+                        GPtrArray *warnings, GError **error);
+
+/* The same for text in memory; `path` only names the kernels and the messages. */
+GPtrArray *load_kernels_from_text(Target *target, const char *path, const char *text, size_t length,
+                                  const LoadOptions *options, GPtrArray *warnings, GError **error);
+
+/* The triple of the first object file among the paths, or NULL: a default for TargetOptions. */
+char *triple_of_files(const char *const *paths);
+
+G_END_DECLS
+
+#endif

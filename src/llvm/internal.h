@@ -1,0 +1,94 @@
+// The MC objects behind bridge.h and listing.h, for C++ only.
+#ifndef MCA_SWEEP_LLVM_INTERNAL_H
+#define MCA_SWEEP_LLVM_INTERNAL_H
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/MC/MCAsmInfo.h>
+#include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCDisassembler/MCDisassembler.h>
+#include <llvm/MC/MCInst.h>
+#include <llvm/MC/MCInstPrinter.h>
+#include <llvm/MC/MCInstrAnalysis.h>
+#include <llvm/MC/MCInstrInfo.h>
+#include <llvm/MC/MCObjectFileInfo.h>
+#include <llvm/MC/MCRegisterInfo.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/MCA/CustomBehaviour.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/StringSaver.h>
+
+#include "llvm/listing.h"
+
+struct Target {
+    TargetOptions options; // its strings are interned
+    llvm::Triple triple;
+    const llvm::Target *backend;
+    llvm::MCTargetOptions mc_options;
+    std::unique_ptr<llvm::MCSubtargetInfo> subtarget;
+    std::unique_ptr<llvm::MCRegisterInfo> register_info;
+    std::unique_ptr<llvm::MCAsmInfo> asm_info;
+    std::unique_ptr<llvm::MCInstrInfo> instr_info;
+    std::unique_ptr<llvm::MCInstrAnalysis> analysis; // may be null
+    std::unique_ptr<llvm::mca::InstrumentManager> instrument_manager;
+
+    Machine machine;
+    std::vector<Register> registers;
+    std::vector<RegisterId> related_registers;
+    std::map<std::pair<unsigned, unsigned>, std::vector<ReadAdvance>> advances; // by class and use
+    llvm::StringMap<unsigned> opcodes; // by name; filled on first use
+    std::vector<const char *> warnings;
+};
+
+struct Listing {
+    Target *target;
+    std::string file;
+    llvm::SourceMgr sources;
+    std::unique_ptr<llvm::MCContext> context;
+    std::unique_ptr<llvm::MCObjectFileInfo> object_info;
+    std::unique_ptr<llvm::MCInstPrinter> printer;
+    std::unique_ptr<llvm::MCDisassembler> disassembler; // made on first use
+    unsigned dialect;
+    int section = 0;
+
+    llvm::BumpPtrAllocator memory;
+    llvm::StringSaver strings{memory};
+    std::vector<Statement> statements;
+    std::vector<llvm::MCInst> insts; // one for each statement; empty for other kinds
+};
+
+namespace bridge
+{
+
+// Registers the architecture with LLVM and finds it. `march` may be empty; it changes the triple.
+const llvm::Target *find_backend(llvm::Triple &triple, llvm::StringRef march, GError **error);
+const char *default_triple(llvm::StringRef cpu); // null if no architecture has the CPU
+bool describe_machine(Target &target, GError **error);
+
+// Runs LLVM code that odd input can crash. Returns false if it did crash.
+bool survives(llvm::function_ref<void()> work);
+
+void set_dialect(Listing &listing, unsigned dialect);
+Statement describe_instruction(Listing &listing, const llvm::MCInst &inst, int line);
+void append(Listing &listing, Statement statement, const llvm::MCInst &inst = {});
+std::string print(const Listing &listing, const llvm::MCInst &inst);
+std::string encode(const Listing &listing, const llvm::MCInst &inst);
+
+// What InstrBuilder takes for a step. `owners` keeps the objects alive.
+struct ActiveInstruments {
+    ActiveInstruments(const Target &target, const Instruments &state);
+    llvm::SmallVector<llvm::mca::UniqueInstrument> owners;
+    llvm::SmallVector<llvm::mca::Instrument *> list;
+};
+
+void tag_wait_counters(const Target &target, const llvm::MCInst &inst, Instruction &lowered);
+
+// Kernel.text is made of these lines, and read back to a listing and its steps.
+void store_step(const Listing &listing, const Step &step, const Instruments &before,
+                llvm::StringRef printed, std::string &text);
+Listing *read_stored(Target *target, const char *name, llvm::StringRef text,
+                     std::vector<Step> &steps, GError **error);
+
+} // namespace bridge
+
+#endif

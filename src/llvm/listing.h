@@ -1,0 +1,126 @@
+/* Code as LLVM reads it, from text or bytes, before it is cut into kernels. */
+#ifndef MCA_SWEEP_LLVM_LISTING_H
+#define MCA_SWEEP_LLVM_LISTING_H
+
+#include "llvm/bridge.h"
+
+G_BEGIN_DECLS
+
+enum { MAX_STATEMENTS = 4000000 }; /* in one listing, after macros are expanded */
+
+typedef enum {
+    STATEMENT_INSTRUCTION,
+    STATEMENT_LABEL,
+    STATEMENT_COMMENT,
+    STATEMENT_DATA,  /* bytes among the code that were not decoded */
+    STATEMENT_ERROR, /* something that the assembler refused */
+} StatementKind;
+
+typedef enum {
+    FLOW_NEXT, /* calls too */
+    FLOW_BRANCH,
+    FLOW_JUMP,
+    FLOW_INDIRECT_JUMP,
+    FLOW_STOP, /* a return or a trap */
+} Flow;
+
+typedef struct {
+    StatementKind kind;
+    int line;
+    const char *text; /* a label's name, a comment without its sign, or an error's message */
+    int section;      /* control does not fall from one section into another */
+
+    bool is_function; /* a label that is declared global or a function */
+    bool is_local;    /* a label that the assembler leaves out of the symbol table */
+
+    const char *opcode;
+    Flow flow;
+    const char *target; /* the label that it branches to, or NULL */
+    bool is_call;
+    bool is_nop;
+    bool has_no_location; /* made by the assembler; llvm-mca leaves it out of marked regions */
+
+    /* Of data, and of instructions that were decoded. */
+    const uint8_t *bytes;
+    int size;
+    uint64_t address;
+    bool has_target_address;
+    uint64_t target_address;
+} Statement;
+
+typedef struct Listing Listing;
+
+typedef struct {
+    bool intel;         /* x86: start in Intel syntax */
+    bool masm_integers; /* read 05h and 1b as numbers, as llvm-mca does */
+    bool decodes_data;  /* decode .inst, .insn and .byte among the code */
+} ParseOptions;
+
+/* Lines that cannot be assembled become error statements. It fails only on text that is past the
+ * limits or that LLVM cannot survive. `file` is for messages. */
+Listing *listing_parse(Target *target, const char *file, const char *text, size_t length,
+                       const ParseOptions *options, GError **error);
+
+/* An empty listing, to be filled with labels and machine code. */
+Listing *listing_new(Target *target, const char *file);
+void listing_add_function(Listing *listing, const char *name, int section, int line);
+
+/* Returns false if some of the bytes are no instruction; those become data. */
+bool listing_add_code(Listing *listing, const uint8_t *bytes, size_t size, uint64_t address,
+                      int line);
+
+/* Object files, executables and shared libraries. object_triple gives NULL for anything else. */
+char *object_triple(const char *bytes, size_t size);
+Listing *listing_read_object(Target *target, const char *file, const char *bytes, size_t size,
+                             GError **error);
+
+void listing_free(Listing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+/* The statements in the order of the file. Adding to the listing moves them. */
+const Statement *listing_statements(const Listing *listing);
+int listing_count(const Listing *listing);
+const char *listing_file(const Listing *listing);
+
+/* These take the index of an instruction. Free the strings with g_free. */
+char *listing_print(const Listing *listing, int index);
+
+/* Its memory operand, spelt so that equal operands give equal strings, or NULL. Appends the
+ * RegisterIds in the operand to `registers`. */
+char *listing_address(const Listing *listing, int index, GArray *registers);
+
+/* An extension that the instruction needs and the CPU lacks, or NULL. Only x86's assembler lets
+ * such instructions through. */
+const char *listing_missing_extension(const Listing *listing, int index);
+
+/* What changes the lowering of an instruction, as in LLVM-MCA-KIND VALUE comments.
+ * The strings are interned, or NULL where nothing is known. */
+typedef enum {
+    INSTRUMENT_LATENCY,
+    INSTRUMENT_LMUL,
+    INSTRUMENT_SEW,
+    INSTRUMENT_KINDS
+} InstrumentKind;
+
+typedef struct {
+    const char *values[INSTRUMENT_KINDS];
+} Instruments;
+
+/* Applies a statement: an instrument comment, or an instruction that sets the vector state.
+ * Fails on an LLVM-MCA comment that the target does not know. */
+bool listing_update_instruments(const Listing *listing, int index, Instruments *state,
+                                GError **error);
+
+typedef struct {
+    int index; /* of an instruction in the listing */
+    Instruments instruments;
+} Step;
+
+/* Lowers the steps to an unnamed kernel. Those that the CPU's model lacks are left out, and their
+ * indices in the listing are appended to `unsupported`. */
+Kernel *listing_lower(const Listing *listing, const Step *steps, int count, GArray *unsupported,
+                      GError **error);
+
+G_END_DECLS
+
+#endif
