@@ -1,0 +1,1 @@
+add_folder(analysis USES model LIBRARIES GSL::gsl)
