@@ -1,0 +1,1 @@
+add_folder(config USES model LIBRARIES PkgConfig::MUPARSER)

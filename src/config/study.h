@@ -1,0 +1,97 @@
+/* A config resolved for one CPU, and checked. Read-only once made. */
+#ifndef MCA_SWEEP_CONFIG_STUDY_H
+#define MCA_SWEEP_CONFIG_STUDY_H
+
+#include "config/config.h"
+#include "config/expression.h"
+#include "model/apply.h"
+#include "model/statistics.h"
+
+enum { MAX_COLUMNS = 256, MAX_POINTS = 1000 * 1000 * 1000 };
+
+typedef enum {
+    METHOD_GRID,
+    METHOD_RANDOM,
+    METHOD_ONE_AT_A_TIME,
+    METHOD_LHS,
+    METHOD_SOBOL,
+    METHOD_SALTELLI,
+    METHOD_LIST,
+    METHOD_SEARCH,
+    METHOD_COUNT
+} Method;
+
+extern const char *const METHOD_NAMES[METHOD_COUNT];
+
+/* A parameter that points set. A point is one double for each column. */
+typedef struct {
+    Parameter parameter;
+    double baseline; /* NAN for instructions whose values differ */
+    const Entry *entry;
+
+    double *values; /* of an axis: ascending and distinct */
+    int count;
+    Expression *expression; /* of a derived column; it reads earlier columns only */
+} Column;
+
+typedef struct {
+    const Config *config;
+    const Machine *stock;
+    Machine baseline;
+    Setting *settings; /* the overlay and [machine]: what makes `baseline` of `stock` */
+    int setting_count;
+
+    Column columns[MAX_COLUMNS]; /* the axes, then the derived */
+    int axis_count;
+    int column_count;
+
+    Method method;
+    int64_t samples; /* for a search, the most points that it may try; 0 if it is left to choose */
+    int64_t seed;
+    Expression *where; /* or NULL */
+    double *listed;    /* METHOD_LIST: [listed_count][axis_count] */
+    int64_t listed_count;
+
+    double max_loss;  /* a fraction: 0.02 */
+    Expression *cost; /* of a point; by default the sum of its sizes relative to the baseline */
+    bool cost_given;
+
+    int64_t iterations; /* 0 for steady */
+    StatisticsLevel level;
+    bool curves;
+    char *output; /* with ".CPU" before ".h5" if the config names several */
+
+    /* INI that gives this study with no other config, overlay or list of points. It is the same for
+     * configs that mean the same, and leaves out the output's name. */
+    char *resolved;
+} Study;
+
+/* `config` and `stock` must outlive the study. `features` are those of the target, for the resolved
+ * text. The kernels, lowered for `stock`, give the baseline of latency.X and some warnings. */
+Study *study_new(const Config *config, const Machine *stock, const char *features,
+                 const Kernel *const *kernels, int kernel_count, GPtrArray *warnings,
+                 GError **error);
+void study_free(Study *study);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
+
+/* Fills in a point's derived columns from its axes. */
+void study_derive(const Study *study, double *point);
+
+/* Whether the derived values are in range. The error names their line and the point. */
+bool study_check_point(const Study *study, const double *point, GError **error);
+
+/* "rob_size = 64, dispatch_width = 2": the axes alone. Free with g_free. */
+char *study_point_text(const Study *study, const double *point);
+
+/* `study->output` for another name, such as that of -o. Free with g_free. */
+char *study_output_name(const Study *study, const char *name);
+
+/* Appends to `settings`, an array of Setting, the parameters in a file's [machine] section. */
+bool read_overlay(const char *path, const Machine *stock, GArray *settings, GPtrArray *warnings,
+                  GError **error);
+
+/* Applies [kernels] `key`, "weights" or "work", to the factors of the kernels that it names. */
+bool read_kernel_factors(const Config *config, const char *key, const Kernel *const *kernels,
+                         int kernel_count, double *factors, GError **error);
+
+#endif

@@ -1,0 +1,31 @@
+/* The points of a study, by index. Any number of threads may read a design at once.
+ * A point is study->column_count doubles: the axes, then the derived values. */
+#ifndef MCA_SWEEP_SWEEP_DESIGN_H
+#define MCA_SWEEP_SWEEP_DESIGN_H
+
+#include "config/study.h"
+
+typedef struct Design Design;
+
+/* Checks every point and curve, so that none fails later. The study must outlive the design.
+ * The design of a search has no points until sweep/search.h has chosen them. */
+Design *design_new(const Study *study, GPtrArray *warnings, GError **error);
+void design_free(Design *design);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)
+
+int64_t design_count(const Design *design);
+void design_point(const Design *design, int64_t index, double *point);
+
+/* A grid's cells are numbered with the last axis fastest, and study->columns[axis].count is its
+ * shape. Its points are the cells that `where` keeps, in order. Returns the cell's point, or -1. */
+int64_t design_point_of_cell(const Design *design, int64_t cell);
+
+/* Curves run each axis in turn through its values, the others at the baseline. There are none
+ * with `curves = no`. design_curve returns the axis that moves. */
+int design_curve_count(const Design *design);
+int design_curve(const Design *design, int index, double *point);
+
+/* Makes these the points. Takes `points`, [count][column_count] from g_malloc. */
+void design_adopt(Design *design, double *points, int64_t count);
+
+#endif
