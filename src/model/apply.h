@@ -27,6 +27,13 @@ Kernel *changeable_kernel(const Kernel *stock);
 void apply_to_kernel(Kernel *kernel, const Kernel *stock, const Machine *machine,
                      const Setting *settings, int count);
 
+/* The most cycles that the instruction holds any one unit. */
+int longest_hold(const Instruction *instruction);
+
+/* Whether this is a busy.X of a whole class, a resource's users or the loads. That is only a limit,
+ * so that pipelining a divider does not slow the multiplies that share it. */
+bool only_shortens(const Parameter *parameter);
+
 /* The parameter's entry in Machine.sizes, or -1 if it has none. */
 int parameter_size_index(const Parameter *parameter);
 

@@ -1,0 +1,218 @@
+/* The values of parameters: what they are, what they may be, and when they cannot act. */
+#include "model/parameter.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/apply.h"
+#include "model/text.h"
+
+/* The NAME of latency.opcode.NAME. */
+static const char *matched_name(const Parameter *parameter)
+{
+    return strchr(strchr(parameter->name, '.') + 1, '.') + 1;
+}
+
+static bool uses_resource(const Instruction *instruction, int resource)
+{
+    for (int i = 0; i < instruction->model_use_count; i++) {
+        const ModelUse *use = &instruction->model_uses[i];
+        if (use->resource == resource && use->release_cycle > 0)
+            return true;
+    }
+    return false;
+}
+
+bool parameter_matches(const Parameter *parameter, const Instruction *instruction)
+{
+    switch (parameter->match) {
+    case MATCH_OPCODE:
+        return g_ascii_strcasecmp(matched_name(parameter), instruction->opcode) == 0;
+    case MATCH_MNEMONIC:
+        return g_ascii_strcasecmp(matched_name(parameter), instruction->mnemonic) == 0;
+    case MATCH_RESOURCE:
+        return uses_resource(instruction, parameter->index);
+    default:
+        return instruction->may_load;
+    }
+}
+
+/* The value that leaves every match as it is. */
+static double value_of_matches(const Parameter *parameter, const Kernel *const *kernels,
+                               int kernel_count)
+{
+    int least = INT_MAX;
+    int most = -1;
+    for (int k = 0; k < kernel_count; k++) {
+        for (int i = 0; i < kernels[k]->count; i++) {
+            const Instruction *instruction = &kernels[k]->instructions[i];
+            bool busy = parameter->kind == PARAMETER_BUSY;
+            if (!parameter_matches(parameter, instruction) || (busy && !instruction->use_count))
+                continue;
+            int value = busy ? longest_hold(instruction) : instruction->latency;
+            least = MIN(least, value);
+            most = MAX(most, value);
+        }
+    }
+    return most >= 0 && (least == most || only_shortens(parameter)) ? (double)most : NAN;
+}
+
+double parameter_value(const Parameter *parameter, const Machine *machine,
+                       const Kernel *const *kernels, int kernel_count)
+{
+    int size = parameter_size_index(parameter);
+    if (size >= 0)
+        return machine->sizes[size] == UNLIMITED ? INFINITY : (double)machine->sizes[size];
+    switch (parameter->kind) {
+    case PARAMETER_UNITS:
+        return machine->resources[parameter->index].units;
+    case PARAMETER_NOALIAS:
+        return machine->noalias;
+    case PARAMETER_CALL_LATENCY:
+        return machine->call_latency;
+    case PARAMETER_EXTRA_LATENCY:
+        return 0;
+    default:
+        return value_of_matches(parameter, kernels, kernel_count);
+    }
+}
+
+char *parameter_range_text(const ParameterRow *row)
+{
+    return g_strdup_printf("%d..%d%s", row->minimum, row->maximum,
+                           row->allows_unlimited ? ", unlimited" : "");
+}
+
+static bool fail_on_value(const Parameter *parameter, const char *text, GError **error)
+{
+    const ParameterRow *row = parameter_row(parameter);
+    if (parameter->kind == PARAMETER_NOALIAS)
+        return fail(error, ERROR_USAGE, "%s cannot be %s; give yes or no", parameter->name, text);
+    return fail(error, ERROR_USAGE, "%s cannot be %s; give a whole number from %d to %d%s",
+                parameter->name, text, row->minimum, row->maximum,
+                row->allows_unlimited ? ", or unlimited" : "");
+}
+
+bool parameter_check(const Parameter *parameter, double value, GError **error)
+{
+    const ParameterRow *row = parameter_row(parameter);
+    if (value == INFINITY)
+        return row->allows_unlimited || fail_on_value(parameter, "unlimited", error);
+    if (value >= row->minimum && value <= row->maximum && value == floor(value))
+        return true;
+    char text[NUMBER_TEXT_SIZE];
+    return fail_on_value(parameter, format_number(text, value), error);
+}
+
+static bool parse_switch(const char *text, double *value)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (g_ascii_strcasecmp(text, words[i]) == 0) {
+            *value = (double)(i % 2);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool parameter_parse(const Parameter *parameter, const char *text, double *value, GError **error)
+{
+    g_autofree char *word = g_strstrip(g_strdup(text));
+    if (parameter->kind == PARAMETER_NOALIAS && parse_switch(word, value))
+        return true;
+    if (g_ascii_strcasecmp(word, "unlimited") == 0) {
+        *value = INFINITY;
+    } else if (!parse_number(word, value)) {
+        g_autofree char *shown = excerpt_text(word);
+        g_autofree char *quoted = g_strdup_printf("'%s'", shown);
+        return fail_on_value(parameter, quoted, error);
+    }
+    return parameter_check(parameter, *value, error);
+}
+
+const char *parameter_inert_reason(const Parameter *parameter, const Machine *machine)
+{
+    if (machine->in_order && !parameter_row(parameter)->acts_in_order)
+        return "an in-order core has no renaming, reorder buffer, scheduler or queues";
+    if (parameter->kind == PARAMETER_DECODER_THROUGHPUT && machine->sizes[SIZE_UOP_QUEUE] == 0)
+        return "the decoders feed the micro-op queue, and there is none unless uop_queue is set";
+    return NULL;
+}
+
+/* How much of a structure the instruction asks for at once. */
+static int demand(const Parameter *parameter, const Machine *machine,
+                  const Instruction *instruction)
+{
+    if (parameter->kind == PARAMETER_ROB_SIZE || parameter->kind == PARAMETER_UOP_QUEUE)
+        return instruction->uops;
+    if (parameter->kind != PARAMETER_PRF && parameter->kind != PARAMETER_REGISTER_FILE_SIZE)
+        return 0;
+    int registers = 0;
+    for (int i = 0; i < instruction->write_count; i++) {
+        const Register *written = &machine->registers[instruction->writes[i].reg];
+        if (parameter->index == 0 || written->file == parameter->index)
+            registers += written->cost;
+    }
+    return registers;
+}
+
+static void warn_of_size(const Parameter *parameter, double smallest, const Machine *machine,
+                         const Kernel *const *kernels, int kernel_count, GPtrArray *warnings)
+{
+    const Kernel *kernel = NULL;
+    const Instruction *largest = NULL;
+    int need = 0;
+    for (int k = 0; k < kernel_count; k++) {
+        for (int i = 0; i < kernels[k]->count; i++) {
+            int wanted = demand(parameter, machine, &kernels[k]->instructions[i]);
+            if (wanted > need) {
+                need = wanted;
+                kernel = kernels[k];
+                largest = &kernel->instructions[i];
+            }
+        }
+    }
+    if (!largest || smallest < 1 || smallest >= need)
+        return;
+    g_autofree char *text = g_strstrip(g_strdelimit(g_strdup(largest->text), "\t\n", ' '));
+    g_ptr_array_add(warnings,
+                    g_strdup_printf("%s = %g is below the %d that '%s' in %s needs; as in LLVM, it "
+                                    "goes in alone and exceeds the size",
+                                    parameter->name, smallest, need, text, kernel->name));
+}
+
+static void warn_of_no_match(const Parameter *parameter, const Kernel *const *kernels,
+                             int kernel_count, GPtrArray *warnings)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    for (int k = 0; k < kernel_count; k++) {
+        for (int i = 0; i < kernels[k]->count; i++) {
+            const Instruction *instruction = &kernels[k]->instructions[i];
+            if (parameter_matches(parameter, instruction))
+                return;
+            const char *name =
+                parameter->match == MATCH_OPCODE ? instruction->opcode : instruction->mnemonic;
+            if (g_hash_table_add(names, (gpointer)name))
+                g_ptr_array_add(candidates, (gpointer)name);
+        }
+    }
+    const char *otherwise = "'mca-sweep params' with the kernels lists their names";
+    g_autofree char *advice =
+        parameter->match <= MATCH_MNEMONIC
+            ? spelling_advice(matched_name(parameter), (const char *const *)candidates->pdata,
+                              candidates->len, otherwise)
+            : g_strdup("it changes nothing");
+    g_ptr_array_add(warnings,
+                    g_strdup_printf("%s matches no instruction; %s", parameter->name, advice));
+}
+
+void parameter_warn(const Parameter *parameter, double smallest, const Machine *machine,
+                    const Kernel *const *kernels, int kernel_count, GPtrArray *warnings)
+{
+    if (parameter_row(parameter)->subject == OF_INSTRUCTIONS)
+        warn_of_no_match(parameter, kernels, kernel_count, warnings);
+    else if (!parameter_inert_reason(parameter, machine))
+        warn_of_size(parameter, smallest, machine, kernels, kernel_count, warnings);
+}
