@@ -23,8 +23,12 @@ include(cmake/Dependencies.cmake)
 add_compile_definitions(MCA_SWEEP_VERSION="${PROJECT_VERSION}"
                         MCA_SWEEP_LLVM_VERSION="${LLVM_PACKAGE_VERSION}")
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
-if(BUILD_TESTING)
+pkg_check_modules(CUNIT IMPORTED_TARGET cunit)
+if(BUILD_TESTING AND CUNIT_FOUND)
   enable_testing()
   add_subdirectory(tests)
+else()
+  message(STATUS "The tests are not built; they need CUnit and BUILD_TESTING")
 endif()

@@ -1,4 +1,24 @@
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+# Results are those of one release of LLVM, so no other will do; see docs/llvm-upgrade.md.
+set(llvm_major 22)
+find_program(LLVM_CONFIG NAMES llvm-config-${llvm_major} llvm-config NAMES_PER_DIR)
+if(LLVM_CONFIG)
+  execute_process(COMMAND ${LLVM_CONFIG} --cmakedir OUTPUT_VARIABLE llvm_hint
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+find_package(LLVM ${llvm_major}.1 QUIET CONFIG HINTS ${llvm_hint}
+             PATHS /usr/lib/llvm-${llvm_major} /usr/lib64/llvm${llvm_major}
+                   /usr/lib/llvm/${llvm_major})
+if(NOT LLVM_FOUND)
+  set(others "")
+  foreach(version file IN ZIP_LISTS LLVM_CONSIDERED_VERSIONS LLVM_CONSIDERED_CONFIGS)
+    string(APPEND others "  found LLVM ${version}: ${file}\n")
+  endforeach()
+  message(FATAL_ERROR "mca-sweep needs the development files of LLVM ${llvm_major}.\n${others}"
+                      "Install them (Debian: llvm-${llvm_major}-dev; conda-forge: llvmdev), or "
+                      "name their prefix with -DLLVM_ROOT=FOLDER.")
+endif()
+message(STATUS "Found LLVM ${LLVM_PACKAGE_VERSION}: ${LLVM_DIR}")
+
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(GSL REQUIRED)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "model/text.h"
 
 typedef struct {
     const char *name;
@@ -62,7 +63,13 @@ static void check_stdout(void)
 
 static int refuse_command(const char *word)
 {
-    fprintf(stderr, "'%s' is neither a command nor a file; see 'mca-sweep --help'\n", word);
+    const char *names[G_N_ELEMENTS(commands)];
+    size_t count = 0;
+    for (; commands[count].name; count++)
+        names[count] = commands[count].name;
+    g_autofree char *shown = excerpt_text(word);
+    g_autofree char *advice = spelling_advice(word, names, count, "see 'mca-sweep --help'");
+    fprintf(stderr, "'%s' is neither a command nor a file; %s\n", shown, advice);
     return ERROR_USAGE;
 }
 
