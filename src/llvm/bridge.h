@@ -37,6 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_close)
 const Machine *target_machine(const Target *target);
 const char *target_features(const Target *target); /* as given; "" if none */
 
+bool target_has_feature(const Target *target, const char *name); /* "avx2" */
+bool target_is(const Target *target, const char *backend); /* "X86", "AArch64", "ARM", "RISCV" */
+
 /* What is doubtful about the options, such as an unknown feature; ends with NULL. */
 const char *const *target_warnings(const Target *target);
 
@@ -54,6 +57,10 @@ typedef struct {
 /* Every CPU that has a scheduling model, by architecture and then name. Free with g_array_unref;
  * the strings stay valid. */
 GArray *list_cpus(void);
+
+/* Sets options of LLVM's libraries, such as -x86-asm-syntax=intel, for the targets opened later.
+ * The list ends with NULL. */
+bool set_llvm_options(const char *const *arguments, GError **error);
 
 const char *host_cpu(void);
 const char *host_triple(void); /* llvm-mca's default for -mtriple */

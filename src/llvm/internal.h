@@ -2,7 +2,7 @@
 #ifndef MCA_SWEEP_LLVM_INTERNAL_H
 #define MCA_SWEEP_LLVM_INTERNAL_H
 
-#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCDisassembler/MCDisassembler.h>
@@ -18,6 +18,7 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/StringSaver.h>
 
+#include "llvm/guard.h"
 #include "llvm/listing.h"
 
 struct Target {
@@ -35,8 +36,10 @@ struct Target {
     Machine machine;
     std::vector<Register> registers;
     std::vector<RegisterId> related_registers;
+    std::vector<int> group_members;
+    std::vector<unsigned> printed_in; // for each register: 1 + the dialect of its printed name
     std::map<std::pair<unsigned, unsigned>, std::vector<ReadAdvance>> advances; // by class and use
-    llvm::StringMap<unsigned> opcodes; // by name; filled on first use
+    llvm::StringMap<unsigned> opcodes, register_numbers; // by name; filled on first use
     std::vector<const char *> warnings;
 };
 
@@ -63,16 +66,15 @@ namespace bridge
 // Registers the architecture with LLVM and finds it. `march` may be empty; it changes the triple.
 const llvm::Target *find_backend(llvm::Triple &triple, llvm::StringRef march, GError **error);
 const char *default_triple(llvm::StringRef cpu); // null if no architecture has the CPU
+llvm::MCTargetOptions mc_options();
 bool describe_machine(Target &target, GError **error);
 
-// Runs LLVM code that odd input can crash. Returns false if it did crash.
-bool survives(llvm::function_ref<void()> work);
-
-void set_dialect(Listing &listing, unsigned dialect);
+bool set_dialect(Listing &listing, unsigned dialect); // false if it has no printer
 Statement describe_instruction(Listing &listing, const llvm::MCInst &inst, int line);
 void append(Listing &listing, Statement statement, const llvm::MCInst &inst = {});
+bool add_code(Listing &listing, llvm::ArrayRef<uint8_t> code, uint64_t address, int line);
 std::string print(const Listing &listing, const llvm::MCInst &inst);
-std::string encode(const Listing &listing, const llvm::MCInst &inst);
+std::string encode(const Listing &listing, const llvm::MCInst &inst); // empty if it cannot be
 
 // What InstrBuilder takes for a step. `owners` keeps the objects alive.
 struct ActiveInstruments {
@@ -81,7 +83,14 @@ struct ActiveInstruments {
     llvm::SmallVector<llvm::mca::Instrument *> list;
 };
 
-void tag_wait_counters(const Target &target, const llvm::MCInst &inst, Instruction &lowered);
+void tag_wait_counters(Target &target, std::unique_ptr<llvm::mca::Instruction> &built,
+                       const llvm::MCInst &inst, Instruction &lowered);
+
+unsigned find_opcode(Target &target, llvm::StringRef name);   // 0 if there is none
+unsigned find_register(Target &target, llvm::StringRef name); // likewise
+const char *instrument_name(int kind);                        // "RISCV-LMUL"
+const char *intern(llvm::StringRef text);
+char *copy(llvm::StringRef text); // for g_free
 
 // Kernel.text is made of these lines, and read back to a listing and its steps.
 void store_step(const Listing &listing, const Step &step, const Instruments &before,

@@ -6,14 +6,14 @@
 
 G_BEGIN_DECLS
 
-enum { MAX_STATEMENTS = 4000000 }; /* in one listing, after macros are expanded */
+enum { MAX_STATEMENTS = 2000000 }; /* in one listing, after macros are expanded */
 
 typedef enum {
     STATEMENT_INSTRUCTION,
     STATEMENT_LABEL,
-    STATEMENT_COMMENT,
-    STATEMENT_DATA,  /* bytes among the code that were not decoded */
-    STATEMENT_ERROR, /* something that the assembler refused */
+    STATEMENT_COMMENT, /* only those that mention LLVM-MCA or OSACA */
+    STATEMENT_DATA,    /* bytes among the code that were not decoded */
+    STATEMENT_ERROR,   /* something that the assembler refused */
 } StatementKind;
 
 typedef enum {
@@ -35,9 +35,10 @@ typedef struct {
 
     const char *opcode;
     Flow flow;
-    const char *target; /* the label that it branches to, or NULL */
+    const char *target; /* the label that it branches to or calls, or NULL */
     bool is_call;
     bool is_nop;
+    bool has_delay_slot;
     bool has_no_location; /* made by the assembler; llvm-mca leaves it out of marked regions */
 
     /* Of data, and of instructions that were decoded. */
@@ -82,16 +83,8 @@ const Statement *listing_statements(const Listing *listing);
 int listing_count(const Listing *listing);
 const char *listing_file(const Listing *listing);
 
-/* These take the index of an instruction. Free the strings with g_free. */
+/* The text of the instruction with this index. Free it with g_free. */
 char *listing_print(const Listing *listing, int index);
-
-/* Its memory operand, spelt so that equal operands give equal strings, or NULL. Appends the
- * RegisterIds in the operand to `registers`. */
-char *listing_address(const Listing *listing, int index, GArray *registers);
-
-/* An extension that the instruction needs and the CPU lacks, or NULL. Only x86's assembler lets
- * such instructions through. */
-const char *listing_missing_extension(const Listing *listing, int index);
 
 /* What changes the lowering of an instruction, as in LLVM-MCA-KIND VALUE comments.
  * The strings are interned, or NULL where nothing is known. */

@@ -57,7 +57,7 @@ typedef struct {
     int bypass_delay;     /* the view's bypass latency is `latency` less this */
     double reciprocal_throughput;
     char *encoding; /* "48 01 d1 ", or NULL unless the target was opened with encodings */
-    char *comment;  /* what follows it on its line, from the comment sign on; or NULL */
+    char *comment;  /* the C-style comment on its line, as llvm-mca cuts it; or NULL */
 } InstructionInfo;
 
 typedef struct {

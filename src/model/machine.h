@@ -35,9 +35,10 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    int units;            /* for a group, the sum over its members */
-    ResourceMask members; /* 0 unless this is a group */
-    int super;            /* the resource that it is a part of, or NO_RESOURCE */
+    int units;              /* for a group, the sum over its members */
+    ResourceMask members;   /* 0 unless this is a group */
+    const int *member_list; /* a group's members as the model lists them, once for each unit */
+    int super;              /* the resource that it is a part of, or NO_RESOURCE */
 } Resource;
 
 typedef struct {
@@ -66,6 +67,7 @@ typedef struct {
 typedef struct {
     const char *cpu;
     const char *triple;
+    const char *arch; /* the triple's first part */
     bool in_order;
     bool noalias;
     int32_t sizes[SIZE_COUNT]; /* no limit is UNLIMITED */
