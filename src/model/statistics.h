@@ -49,7 +49,7 @@ typedef struct {
     int64_t mappings_peak[MAX_REGISTER_FILES];
     int64_t buffer_occupancy[MAX_RESOURCES];
     int64_t buffer_peak[MAX_RESOURCES];
-    int64_t rob_occupancy;
+    double rob_occupancy; /* outgrows 64 bits where an in-order core loses instructions */
     int64_t rob_peak;
     int64_t resource_cycles[MAX_RESOURCES]; /* 0 for groups */
 

@@ -17,11 +17,11 @@ typedef struct {
     const int *registers; /* taken, by file */
     int move_file;        /* the file in which this is a candidate for elimination, or -1 */
     bool eliminated;
-    bool moves_zero;
+    int moves_zero; /* how many of its writes pass on a known zero */
 } DispatchDetails;
 
 typedef struct {
-    int resource; /* a group if the use is a reservation */
+    int resource; /* never a group: a reservation holds no unit */
     int unit;
     int cycles;
 } UnitUse;
@@ -45,7 +45,7 @@ typedef struct {
     int64_t cycle;
     Pressure cause;           /* never PRESSURE_ANY */
     ResourceMask resources;   /* with PRESSURE_RESOURCE; may hold groups */
-    const int64_t *sequences; /* the instructions held back */
+    const int64_t *sequences; /* those ready to issue, or those waiting for the cause */
     int count;
 } PressureEvent;
 

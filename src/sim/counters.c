@@ -1,0 +1,148 @@
+#include "sim/counters.h"
+
+#include <string.h>
+
+size_t counters_tally_count(const Plan *plan, StatisticsLevel level, int bins)
+{
+    const size_t by_instruction =
+        1 + WAIT_KINDS + (level == LEVEL_FULL ? (size_t)plan->machine->resource_count : 0);
+    return sizeof(Tallies) / sizeof(int64_t) + HISTOGRAMS * (size_t)bins +
+           by_instruction * (size_t)plan->count;
+}
+
+void counters_start(Counters *counters, Tallies *memory, const Plan *plan, StatisticsLevel level,
+                    int bins)
+{
+    *counters = (Counters){.tallies = memory,
+                           .tally_count = counters_tally_count(plan, level, bins),
+                           .last_bin = bins - 1,
+                           .resource_count = plan->machine->resource_count};
+    memset(memory, 0, counters->tally_count * sizeof(int64_t));
+    int64_t *next = memory->arrays;
+    for (int histogram = 0; histogram < HISTOGRAMS; histogram++, next += bins)
+        counters->histograms[histogram] = next;
+    for (int wait = 0; wait < WAIT_KINDS; wait++, next += plan->count)
+        counters->waits[wait] = next;
+    counters->eliminations = next;
+    if (level == LEVEL_FULL)
+        counters->instruction_resource_cycles = next + plan->count;
+}
+
+static void settle_wait(Counters *counters, const Op *op, Wait wait, int64_t *since, int64_t now)
+{
+    count_wait(counters, op, wait, now - *since);
+    *since = now;
+}
+
+void counters_settle(Counters *counters, Window *window, int64_t now, bool detailed)
+{
+    for (int64_t sequence = window->head; sequence < window->tail; sequence++) {
+        Slot *slot = slot_at(window, sequence);
+        SlotDetail *detail = detail_of(window, slot);
+        if (slot->done == NEVER)
+            settle_wait(counters, slot->op, WAIT_QUEUED, &slot->queued_since, now);
+        if (detailed && slot->ready)
+            settle_wait(counters, slot->op, WAIT_READY, &detail->ready_since, now);
+        if (detailed && slot->done <= now)
+            settle_wait(counters, slot->op, WAIT_RETIRE, &detail->done_since, now);
+    }
+}
+
+void gauges_raise(Gauges *peaks, const Gauges *other)
+{
+    peaks->rob = larger(peaks->rob, other->rob);
+    for (int queue = 0; queue < 2; queue++)
+        peaks->queues[queue] = larger(peaks->queues[queue], other->queues[queue]);
+    for (int lane = 0; lane < MAX_LANES; lane++)
+        peaks->lanes[lane] = larger(peaks->lanes[lane], other->lanes[lane]);
+}
+
+void count_pressure(Counters *counters, const Machine *machine, unsigned causes,
+                    ResourceMask blocked)
+{
+    Tallies *tallies = counters->tallies;
+    tallies->pressure_cycles[PRESSURE_ANY] += causes != 0;
+    FOR_EACH_BIT (cause, causes)
+        tallies->pressure_cycles[cause]++;
+    FOR_EACH_BIT (resource, blocked) {
+        const ResourceMask members = machine->resources[resource].members;
+        FOR_EACH_BIT (member, members ? members : bit(resource))
+            tallies->resource_pressure_cycles[member]++;
+    }
+}
+
+static int64_t *report_histogram(const Counters *counters, int histogram)
+{
+    int64_t *bins = counters->histograms[histogram];
+    bins[0] = counters->tallies->cycles;
+    for (int bin = 1; bin <= counters->last_bin; bin++)
+        bins[0] -= bins[bin];
+    return bins;
+}
+
+static void report_registers(const Counters *counters, const Plan *plan, Statistics *statistics)
+{
+    for (int file = 0; file < plan->machine->file_count; file++) {
+        int64_t created = 0;
+        for (int i = 0; i < plan->count; i++)
+            created += plan->ops[i].registers[file] *
+                       larger(statistics->iterations - counters->eliminations[i], 0);
+        statistics->mappings_created[file] = created;
+        statistics->mappings_peak[file] = counters->peaks.lanes[FIRST_FILE_LANE + file];
+    }
+}
+
+/* A buffer's occupancy is the time that its instructions spent queued. */
+static void report_buffers(const Counters *counters, const Plan *plan, Statistics *statistics)
+{
+    for (int lane = plan->first_buffer_lane; lane < plan->load_queue_lane; lane++) {
+        const int resource = (int)plan->lane_size[lane] - SIZE_BUFFER;
+        for (int i = 0; i < plan->count; i++)
+            statistics->buffer_occupancy[resource] +=
+                plan->ops[i].wide[LANES_TAKEN][lane] * counters->waits[WAIT_QUEUED][i];
+        statistics->buffer_peak[resource] = counters->peaks.lanes[lane];
+    }
+    const int queues[] = {plan->machine->load_queue_resource, plan->machine->store_queue_resource};
+    for (int queue = 0; queue < 2; queue++) {
+        if (queues[queue] == NO_RESOURCE)
+            continue;
+        statistics->buffer_occupancy[queues[queue]] = counters->tallies->queue_occupancy[queue];
+        statistics->buffer_peak[queues[queue]] = counters->peaks.queues[queue];
+    }
+}
+
+static void report_full(const Counters *counters, const Plan *plan, int64_t *arrays,
+                        Statistics *statistics)
+{
+    const Tallies *tallies = counters->tallies;
+    memcpy(statistics->pressure_cycles, tallies->pressure_cycles, sizeof tallies->pressure_cycles);
+    memcpy(statistics->resource_pressure_cycles, tallies->resource_pressure_cycles,
+           sizeof tallies->resource_pressure_cycles);
+    statistics->instruction_resource_cycles = counters->instruction_resource_cycles;
+    statistics->instruction_wait = arrays;
+    for (int i = 0; i < plan->count; i++)
+        for (int wait = 0; wait < WAIT_KINDS; wait++)
+            *arrays++ = counters->waits[wait][i];
+}
+
+void counters_report(const Counters *counters, const Plan *plan, const Units *units,
+                     int64_t iterations, int64_t *arrays, Statistics *statistics)
+{
+    const Tallies *tallies = counters->tallies;
+    statistics->iterations = iterations;
+    statistics->cycles = tallies->cycles;
+    statistics->instructions = iterations * plan->count;
+    statistics->uops = iterations * plan->uops;
+    memcpy(statistics->stalls, tallies->stalls, sizeof tallies->stalls);
+
+    statistics->dispatch_histogram = report_histogram(counters, HISTOGRAM_DISPATCH);
+    statistics->issue_histogram = report_histogram(counters, HISTOGRAM_ISSUE);
+    statistics->retire_histogram = report_histogram(counters, HISTOGRAM_RETIRE);
+    statistics->rob_peak = counters->peaks.rob;
+    report_registers(counters, plan, statistics);
+    report_buffers(counters, plan, statistics);
+    FOR_EACH_BIT (unit, units->all)
+        statistics->resource_cycles[units->units[unit].resource] += tallies->unit_cycles[unit];
+    if (counters->instruction_resource_cycles)
+        report_full(counters, plan, arrays, statistics);
+}

@@ -1,0 +1,281 @@
+/* The in-order pipeline: one stage, which issues instructions until one must wait.
+ *
+ * A slot's `due` is the cycle in which it leaves the pipeline, and its `done` the same, unless it
+ * is lost: then `done` is NEVER. */
+#include "sim/execution.h"
+
+static void retire(Simulator *simulator, const Slot *slot)
+{
+    const Op *op = slot->op;
+    const InstructionEvent event = event_for(simulator, op, sequence_of(slot->priority));
+    for (int file = 0; file < simulator->plan.machine->file_count; file++)
+        simulator->registers[file] -= op->registers[file];
+    count_retired(&simulator->counters, op);
+    NOTIFY(simulator, executed, event);
+    NOTIFY(simulator, retired, event, op->registers);
+}
+
+/* Completion and retirement are one. Whatever finishes while another instruction is carried over
+ * does neither: it is lost, with its writes frozen and its memory group open. */
+static void finish_due(Simulator *simulator)
+{
+    Day *day = day_at(&simulator->window, simulator->now);
+    simulator->units.free |= day->released;
+    for (Slot *slot = day->finished; slot; slot = slot->next) {
+        if (simulator->carry)
+            slot->done = NEVER;
+        else
+            retire(simulator, slot);
+    }
+    *day = (Day){0};
+}
+
+/* A carried instruction pays the rest of its micro-ops first, and completes no earlier. */
+static void pay_carry(Simulator *simulator)
+{
+    if (!simulator->carry)
+        return;
+    const int64_t paid = smaller(simulator->carry, simulator->bandwidth);
+    simulator->carry -= paid;
+    simulator->bandwidth -= paid;
+    if (simulator->carry)
+        return;
+    Slot *slot = slot_at(&simulator->window, simulator->window.tail - 1);
+    if (slot->op->ends_group)
+        simulator->bandwidth = 0;
+    if (slot->due <= simulator->now) {
+        slot->done = slot->due = simulator->now;
+        retire(simulator, slot);
+    }
+}
+
+/* Until the first operand that is not yet due is. */
+static int64_t register_wait(const Simulator *simulator, const Renaming *renaming)
+{
+    int64_t wait = 0;
+    for (int i = 0; i < renaming->input_count; i++) {
+        const Input *input = &renaming->inputs[i];
+        if (wait > 0 && input->operand != input[-1].operand)
+            break;
+        const Slot *writer = slot_at(&simulator->window, simulator->window.tail - input->distance);
+        const int64_t due =
+            input_due(input, writer, writer->done <= simulator->now, simulator->now);
+        wait = larger(wait, due - simulator->now);
+    }
+    return wait;
+}
+
+/* AMDGPU's wait instructions: while a counter is over its limit, until the soonest of the
+ * instructions that it counts is done. */
+static int64_t counter_wait(const Simulator *simulator, const Instruction *instruction)
+{
+    const Window *window = &simulator->window;
+    int64_t wait = NEVER;
+    for (int counter = 0; counter < WAIT_COUNTERS && instruction->waits; counter++) {
+        int executing = 0;
+        int64_t soonest = NEVER;
+        for (int64_t sequence = window->head; sequence < window->tail; sequence++) {
+            const Slot *slot = slot_at(window, sequence);
+            if (slot->due > simulator->now && slot->op->instruction->counted_by & bit(counter)) {
+                executing++;
+                soonest = smaller(soonest, slot->due - simulator->now);
+            }
+        }
+        if (executing > instruction->wait_limits[counter])
+            wait = smaller(wait, soonest);
+    }
+    return wait == NEVER ? 0 : wait;
+}
+
+/* Results are written back in program order, except those of instructions that may retire out of
+ * order. */
+static int64_t write_back_wait(const Simulator *simulator, const Instruction *instruction)
+{
+    if (instruction->retires_out_of_order)
+        return 0;
+    int64_t first = instruction->latency;
+    for (int w = 0; w < instruction->write_count; w++)
+        first = smaller(first, instruction->writes[w].latency);
+    return simulator->write_back - simulator->now - first;
+}
+
+static bool block(Simulator *simulator, int64_t wait, unsigned stalls)
+{
+    if (wait <= 0)
+        return false;
+    simulator->blocked.retry = simulator->now + wait;
+    simulator->blocked.stalls = stalls;
+    return true;
+}
+
+/* The first hazard found sets the wait, and what each cycle of it counts as. */
+static bool meets_hazard(Simulator *simulator, const Step *step)
+{
+    Units *units = &simulator->units;
+    const Op *op = step->op;
+    const uint64_t *issuable = units_issuable_classes(units, units->class_words);
+    return block(simulator, register_wait(simulator, &step->renaming), bit(STALL_REGISTER_FILE)) ||
+           block(simulator, !(issuable[op->unit_class / 64] & bit(op->unit_class % 64)),
+                 bit(STALL_DISPATCH_GROUP)) ||
+           block(simulator, simulator->blocked.memory_due > simulator->now, 0) ||
+           block(simulator, counter_wait(simulator, op->instruction), bit(STALL_CUSTOM)) ||
+           block(simulator, write_back_wait(simulator, op->instruction), 0);
+}
+
+static void take_registers(Simulator *simulator, const Op *op)
+{
+    for (int file = 0; file < simulator->plan.machine->file_count; file++) {
+        int64_t *peak = &simulator->counters.peaks.lanes[FIRST_FILE_LANE + file];
+        simulator->registers[file] += op->registers[file];
+        *peak = larger(*peak, simulator->registers[file]);
+    }
+}
+
+static void announce_issue(Simulator *simulator, const Op *op, const UnitUses *taken)
+{
+    const InstructionEvent event = event_for(simulator, op, simulator->window.tail);
+    const DispatchDetails dispatch = {.uops = op->uops,
+                                      .registers = op->registers,
+                                      .move_file =
+                                          move_file(simulator->plan.machine, op->instruction)};
+    const IssueDetails issue = {.units = taken->uses, .unit_count = taken->count};
+    count_dispatched(&simulator->counters, op->uops);
+    count_issued(&simulator->counters, op);
+    NOTIFY(simulator, dispatched, event, &dispatch);
+    NOTIFY(simulator, ready, event);
+    NOTIFY(simulator, issued, event, &issue);
+}
+
+/* Micro-ops beyond the cycle's bandwidth are carried over. An instruction without latency that is
+ * not carried retires at once, and holds no later write-back up. */
+static void issue(Simulator *simulator, const Op *op)
+{
+    Window *window = &simulator->window;
+    const int64_t done = simulator->now + op->latency;
+    UnitUses taken;
+    occupy_units(simulator, op, &taken);
+    take_registers(simulator, op);
+    announce_issue(simulator, op, &taken);
+    memory_order_issued(&simulator->memory, op, window->tail);
+
+    Slot *slot = slot_at(window, window->tail);
+    *slot = (Slot){.done = done, .due = done, .priority = window->tail << RANK_SHIFT, .op = op};
+    window->tail++;
+    simulator->step = simulator->step->next;
+    simulator->blocked.present = false;
+    simulator->last_issue = simulator->now;
+    simulator->carry = larger(op->uops - simulator->bandwidth, 0);
+    simulator->bandwidth = op->ends_group ? 0 : larger(simulator->bandwidth - op->uops, 0);
+
+    if (!op->latency && !simulator->carry) {
+        retire(simulator, slot);
+        return;
+    }
+    if (op->latency) {
+        slot->next = day_at(window, done)->finished;
+        day_at(window, done)->finished = slot;
+    }
+    if (!op->instruction->retires_out_of_order)
+        simulator->write_back = done;
+}
+
+/* All earlier memory instructions have issued, so only waits for completion remain. No carry-over
+ * can begin before this instruction issues, and so none of them can still be lost. */
+static void admit(Simulator *simulator, const Op *op)
+{
+    simulator->blocked = (Blocked){.present = true, .retry = simulator->now};
+    if (!op->queue_entries)
+        return;
+    const Placement placement =
+        memory_order_place(&simulator->memory, &simulator->window, op->instruction,
+                           simulator->plan.machine->noalias, simulator->now);
+    for (int p = 0; p < placement.count; p++) {
+        const Predecessor *predecessor = &placement.predecessors[p];
+        if (predecessor->until_complete)
+            simulator->blocked.memory_due =
+                larger(simulator->blocked.memory_due,
+                       slot_at(&simulator->window, predecessor->group.last)->done);
+    }
+}
+
+/* An instruction waits for the next cycle if it would fit in a whole one and not in what is left,
+ * or if it begins a group and micro-ops have issued. */
+static bool may_admit(const Simulator *simulator, const Op *op)
+{
+    const bool fits =
+        op->uops <= simulator->bandwidth || op->uops > simulator->sizes[SIZE_DISPATCH_WIDTH];
+    return simulator->window.tail < simulator->total && !simulator->carry && fits &&
+           !(op->begins_group && simulator->counters.this_cycle[HISTOGRAM_ISSUE]);
+}
+
+static void announce_stall(Simulator *simulator)
+{
+    const unsigned stalls = simulator->blocked.stalls;
+    const int64_t sequence = simulator->window.tail;
+    count_stalls(&simulator->counters, stalls, 1);
+    FOR_EACH_BIT (cause, stalls) {
+        NOTIFY(simulator, stalled, event_for(simulator, simulator->step->op, sequence), cause);
+        if (cause == STALL_CUSTOM)
+            continue;
+        const PressureEvent event = {.cycle = simulator->now,
+                                     .cause = cause == STALL_REGISTER_FILE ? PRESSURE_REGISTER
+                                                                           : PRESSURE_RESOURCE,
+                                     .sequences = &sequence,
+                                     .count = 1};
+        count_pressure(&simulator->counters, simulator->plan.machine, bit(event.cause), 0);
+        NOTIFY(simulator, pressure, &event);
+    }
+}
+
+static void drop_departed(Simulator *simulator)
+{
+    Window *window = &simulator->window;
+    while (window->head < window->tail && slot_at(window, window->head)->due <= simulator->now)
+        window->head++;
+}
+
+static void issue_all(Simulator *simulator)
+{
+    while (!simulator->outcome.failure) {
+        const Op *op = simulator->step->op;
+        if (!simulator->blocked.present) {
+            if (!may_admit(simulator, op))
+                return;
+            admit(simulator, op);
+        }
+        if (simulator->blocked.retry > simulator->now || meets_hazard(simulator, simulator->step)) {
+            announce_stall(simulator);
+            return;
+        }
+        if (simulator->window.tail - simulator->window.head > simulator->window.mask)
+            stop_run(simulator, FAILURE_OUT_OF_MEMORY, NULL);
+        else
+            issue(simulator, op);
+        drop_departed(simulator);
+    }
+}
+
+void run_in_order(Simulator *simulator)
+{
+    Window *window = &simulator->window;
+    /* Every wait that can end has ended by then, one after the other. */
+    const int64_t patience = 4 * (int64_t)simulator->plan.horizon + simulator->plan.uops + 4;
+    for (;; simulator->now++) {
+        simulator->bandwidth = simulator->sizes[SIZE_DISPATCH_WIDTH];
+        finish_due(simulator);
+        pay_carry(simulator);
+        drop_departed(simulator);
+        issue_all(simulator);
+        count_cycle_end(&simulator->counters);
+        NOTIFY(simulator, cycle_ended, simulator->now);
+
+        if (simulator->now - simulator->last_issue > patience)
+            stop_run(simulator, FAILURE_NEVER_ISSUES, simulator->step->op);
+        if (simulator->outcome.failure || (window->head == simulator->total && !simulator->carry))
+            return;
+        if (window->tail >= simulator->period.next_visit_at &&
+            !period_visit(simulator, mix((uint64_t)(window->tail - window->head),
+                                         units_open(&simulator->units))))
+            return;
+    }
+}

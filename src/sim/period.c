@@ -1,0 +1,239 @@
+#include "sim/state.h"
+
+#include <string.h>
+
+static bool is_steady(const Simulator *simulator)
+{
+    return simulator->options.iterations == ITERATIONS_STEADY;
+}
+
+static int64_t steady_budget(const Plan *plan)
+{
+    return larger(STEADY_INSTRUCTIONS, (int64_t)STEADY_ITERATIONS * plan->count);
+}
+
+void period_start(Simulator *simulator)
+{
+    Period *period = &simulator->period;
+    const bool watches = is_steady(simulator) || simulator->options.extrapolate;
+    period->phase = watches ? PERIOD_SEARCHING : PERIOD_OFF;
+    period->next_visit_at = watches ? simulator->plan.count : NEVER;
+    period->visits = 0;
+    period->last_cycle = 0;
+    period->until = is_steady(simulator) ? steady_budget(&simulator->plan) : NEVER;
+    period->mark.visit = 0;
+    period->mark_expires = 0;
+    period->earlier_peaks = (Gauges){0};
+    period->skipped_rob_occupancy = 0;
+    period->iterations = simulator->options.iterations;
+    period->salt += GOLDEN_RATIO;
+}
+
+/* Makes the counters hold all that has happened, and nothing of what is yet to happen. */
+static void settle(Simulator *simulator)
+{
+    if (simulator->plan.machine->in_order)
+        return;
+    collect_lane_peaks(simulator);
+    counters_settle(&simulator->counters, &simulator->window, simulator->now, simulator->detailed);
+}
+
+static void set_mark(Simulator *simulator)
+{
+    Period *period = &simulator->period;
+    Counters *counters = &simulator->counters;
+    settle(simulator);
+    gauges_raise(&period->earlier_peaks, &counters->peaks);
+    counters->peaks = (Gauges){0};
+    period->mark.visit = period->visits;
+    period->mark.tail = simulator->window.tail;
+    period->mark.rob_level = counters->rob_level;
+    memcpy(period->mark.registers, simulator->registers, sizeof simulator->registers);
+    memcpy(period->mark.tallies, counters->tallies, counters->tally_count * sizeof(int64_t));
+}
+
+static int64_t *values_of(Tallies *tallies)
+{
+    return (int64_t *)tallies;
+}
+
+/* A steady run reports what happened since the mark, and nothing else. */
+static void keep_since_mark(Simulator *simulator)
+{
+    Period *period = &simulator->period;
+    const int count = simulator->plan.count;
+    for (size_t t = 0; t < simulator->counters.tally_count; t++)
+        values_of(simulator->counters.tallies)[t] -= values_of(period->mark.tallies)[t];
+    period->earlier_peaks = (Gauges){0};
+    period->iterations = simulator->window.tail / count - period->mark.tail / count;
+    period->phase = PERIOD_MEASURED;
+}
+
+/* An in-order core can lose instructions, whose registers and micro-ops are then never given back.
+ * These levels climb by the same amount in each period, and so does a period's occupancy. */
+static void repeat_leaks(Simulator *simulator, int64_t times)
+{
+    Period *period = &simulator->period;
+    Counters *counters = &simulator->counters;
+    const int64_t cycles = counters->tallies->cycles - period->mark.tallies->cycles;
+    const int64_t climb = counters->rob_level - period->mark.rob_level;
+    period->skipped_rob_occupancy = (__int128)times * (times + 1) / 2 * climb * cycles;
+    counters->rob_level += times * climb;
+    counters->peaks.rob += times * climb;
+    for (int file = 0; file < simulator->plan.machine->file_count; file++) {
+        const int64_t leak = times * (simulator->registers[file] - period->mark.registers[file]);
+        simulator->registers[file] += leak;
+        counters->peaks.lanes[FIRST_FILE_LANE + file] += leak;
+    }
+}
+
+/* Drops whole periods from the run. At least one instruction stays to be fetched, so that none of
+ * the dropped periods would have noticed the end. Returns how many. */
+static int64_t skip_periods(Simulator *simulator)
+{
+    Period *period = &simulator->period;
+    const int64_t instructions = simulator->window.tail - period->mark.tail;
+    const int64_t fetched =
+        larger(simulator->fetched, simulator->window.tail + simulator->blocked.present);
+    const int64_t times = larger(simulator->total - fetched - 1, 0) / instructions;
+    simulator->total -= times * instructions;
+    simulator->outcome.extrapolated = times > 0;
+
+    bool overflows = false;
+    for (size_t t = 0; t < simulator->counters.tally_count; t++) {
+        const int64_t growth =
+            values_of(simulator->counters.tallies)[t] - values_of(period->mark.tallies)[t];
+        int64_t *skipped = &values_of(period->skipped)[t];
+        overflows |= __builtin_mul_overflow(growth, times, skipped) || *skipped > NEVER;
+    }
+    if (overflows)
+        stop_run(simulator, FAILURE_OVERFLOW, NULL);
+    else
+        repeat_leaks(simulator, times);
+    period->phase = PERIOD_OFF;
+    period->next_visit_at = NEVER;
+    return times;
+}
+
+/* The stretch since the mark is one period. */
+static int64_t use_period(Simulator *simulator)
+{
+    settle(simulator);
+    if (!is_steady(simulator))
+        return skip_periods(simulator);
+    keep_since_mark(simulator);
+    return 0;
+}
+
+static void found_period(Simulator *simulator)
+{
+    Period *period = &simulator->period;
+    if (!simulator->options.listener_count) {
+        use_period(simulator);
+        return;
+    }
+    period->phase = PERIOD_SETTLING;
+    period->length = period->visits - period->mark.visit;
+    period->until = simulator->window.tail;
+    for (int l = 0; l < simulator->options.listener_count; l++)
+        period->until = larger(period->until, simulator->options.listeners[l].needs_instructions);
+}
+
+static bool is_as_marked(Simulator *simulator)
+{
+    Period *period = &simulator->period;
+    write_signature(simulator, &period->current);
+    return period->current.count == period->marked.count &&
+           !memcmp(period->current.words, period->marked.words,
+                   period->current.count * sizeof(int64_t));
+}
+
+/* Every visit with the mark's hash is compared with it, so the first match is a shortest period.
+ * A mark lasts until its hash should have come round again, and longer as the run goes on, since
+ * the same hash may hide different states. Periods too long for the table of sightings are caught
+ * by marks at doubling distances. */
+static void search(Simulator *simulator, uint64_t hash)
+{
+    Period *period = &simulator->period;
+    if (period->mark.visit && hash == period->hash && is_as_marked(simulator)) {
+        found_period(simulator);
+        return;
+    }
+    Sighting *sighting = &period->sightings[hash >> (64 - SIGHTING_BITS)];
+    const bool seen = sighting->tag == (hash ^ period->salt);
+    const int64_t distance = seen ? period->visits - sighting->visit : period->visits;
+    *sighting = (Sighting){hash ^ period->salt, period->visits};
+
+    const bool overdue = period->visits >= 2 * period->mark.visit + (1 << SIGHTING_BITS);
+    if (period->visits >= period->mark_expires && (seen || overdue)) {
+        set_mark(simulator);
+        write_signature(simulator, &period->marked);
+        period->hash = hash;
+        period->mark_expires = period->visits + larger(distance, period->visits / 8);
+    }
+}
+
+static void begin_replay(Simulator *simulator)
+{
+    Period *period = &simulator->period;
+    set_mark(simulator);
+    period->phase = PERIOD_REPLAYING;
+    period->until = period->visits + period->length;
+    for (int l = 0; l < simulator->options.listener_count; l++)
+        if (simulator->options.listeners[l].period_began)
+            simulator->options.listeners[l].period_began(simulator->options.listeners[l].context);
+}
+
+static void begin_window(Simulator *simulator)
+{
+    set_mark(simulator);
+    simulator->period.phase = PERIOD_WINDOW;
+    simulator->period.until = simulator->window.tail + steady_budget(&simulator->plan);
+    simulator->outcome.statistics.status = STATUS_APPROXIMATE;
+}
+
+bool period_visit(Simulator *simulator, uint64_t hash)
+{
+    Period *period = &simulator->period;
+    const int64_t tail = simulator->window.tail;
+    while (period->next_visit_at <= tail)
+        period->next_visit_at += simulator->plan.count;
+    period->visits++;
+
+    /* Once the last instruction is fetched, the run no longer does what an endless one would. */
+    if (larger(simulator->fetched, tail + simulator->blocked.present) >= simulator->total) {
+        period->next_visit_at = NEVER;
+        if (period->phase == PERIOD_REPLAYING)
+            NOTIFY(simulator, period_repeated, 0);
+    } else if (period->phase == PERIOD_SEARCHING && tail >= period->until) {
+        begin_window(simulator);
+    } else if (period->phase == PERIOD_SEARCHING) {
+        for (int s = 0; s < simulator->units.group_selector_count; s++) {
+            const Selector *selector = &simulator->units.selectors[s];
+            hash = mix(hash, selector->round + 3 * selector->skip);
+        }
+        hash = mix(hash, (uint64_t)(period->next_visit_at - tail));
+        search(simulator, mix(hash, (uint64_t)(simulator->now - period->last_cycle)));
+        period->last_cycle = simulator->now;
+    } else if (period->phase == PERIOD_SETTLING && simulator->window.head >= period->until) {
+        begin_replay(simulator);
+    } else if (period->phase == PERIOD_REPLAYING && period->visits == period->until) {
+        const int64_t times = use_period(simulator);
+        NOTIFY(simulator, period_repeated, times);
+    } else if (period->phase == PERIOD_WINDOW && tail >= period->until) {
+        use_period(simulator);
+    }
+    return period->phase != PERIOD_MEASURED && !simulator->outcome.failure;
+}
+
+void period_finish(Simulator *simulator)
+{
+    Period *period = &simulator->period;
+    Counters *counters = &simulator->counters;
+    if (period->phase != PERIOD_MEASURED)
+        settle(simulator);
+    gauges_raise(&counters->peaks, &period->earlier_peaks);
+    if (simulator->outcome.extrapolated)
+        for (size_t t = 0; t < counters->tally_count; t++)
+            values_of(counters->tallies)[t] += values_of(period->skipped)[t];
+}

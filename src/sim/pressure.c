@@ -1,0 +1,62 @@
+#include "sim/pressure.h"
+
+ResourceMask note_blocked_instructions(Simulator *simulator)
+{
+    const Window *window = &simulator->window;
+    const Units *units = &simulator->units;
+    ResourceMask blocked = 0;
+    for (int c = 0; c < units->class_count; c++) {
+        const ReadyQueue *queue = &window->queues[c];
+        if (queue->first == queue->end)
+            continue;
+        const ResourceMask blocking = units_blocking(units, units->classes[c].example);
+        blocked |= blocking;
+        for (uint32_t place = queue->first;
+             simulator->options.listener_count && place != queue->end; place++) {
+            const int64_t sequence = sequence_of(queue->priorities[place & window->mask]);
+            detail_of(window, slot_at(window, sequence))->blocked_by = blocking;
+        }
+    }
+    return blocked;
+}
+
+/* An input holds an instruction back if that was dispatched in an earlier cycle, all its producers
+ * have issued, and its units are free. */
+static bool is_held_by(const Simulator *simulator, const Slot *slot, Pressure cause,
+                       const uint64_t *issuable)
+{
+    if (cause == PRESSURE_RESOURCE)
+        return slot->ready;
+    const SlotDetail *detail = detail_of(&simulator->window, slot);
+    const int64_t due = cause == PRESSURE_REGISTER ? detail->register_due : detail->memory_due;
+    const int unit_class = slot->op->unit_class;
+    return due > simulator->now && !slot->waiting && slot->queued_since < simulator->now &&
+           issuable[unit_class / 64] & bit(unit_class % 64);
+}
+
+/* A cycle is sampled if the scheduler refused the last instruction offered to it, or if more
+ * entered it than left. */
+void sample_pressure(Simulator *simulator, ResourceMask blocked, int64_t entered)
+{
+    if (!simulator->scheduler_refused && entered <= 0)
+        return;
+    const Window *window = &simulator->window;
+    const uint64_t *issuable =
+        units_issuable_classes(&simulator->units, simulator->units.class_words);
+    unsigned causes = 0;
+    for (Pressure cause = blocked ? PRESSURE_RESOURCE : PRESSURE_REGISTER; cause < PRESSURE_KINDS;
+         cause++) {
+        PressureEvent event = {.cycle = simulator->now,
+                               .cause = cause,
+                               .resources = cause == PRESSURE_RESOURCE ? blocked : 0,
+                               .sequences = window->sequences};
+        for (int64_t sequence = window->head; sequence < window->tail; sequence++)
+            if (is_held_by(simulator, slot_at(window, sequence), cause, issuable))
+                window->sequences[event.count++] = sequence;
+        if (!event.count && cause != PRESSURE_RESOURCE)
+            continue;
+        causes |= bit(cause);
+        NOTIFY(simulator, pressure, &event);
+    }
+    count_pressure(&simulator->counters, simulator->plan.machine, causes, blocked);
+}

@@ -1,0 +1,163 @@
+/* Execution units: which are free, what an instruction needs, and which it gets.
+ *
+ * The units that a kernel can touch are the bits of one word. Each plain resource is a field of it,
+ * and each group that can be reserved is one more bit. The order is the reverse of the model's, so
+ * that the selectors' "highest first" is the lowest set bit. */
+#ifndef MCA_SWEEP_SIM_UNITS_H
+#define MCA_SWEEP_SIM_UNITS_H
+
+#include "sim/arena.h"
+#include "sim/bits.h"
+#include "sim/events.h"
+
+enum { MAX_UNITS = 64 };
+
+typedef uint64_t UnitMask;
+
+/* Hands out its members in turn, passing over those that were used out of turn. */
+typedef struct {
+    UnitMask all;
+    UnitMask round;
+    UnitMask skip;
+} Selector;
+
+/* What a bit stands for. */
+typedef struct {
+    UnitMask field;     /* all units of its resource */
+    UnitMask flag;      /* the field's top bit, which stands for the resource in a group */
+    uint64_t groups;    /* the selectors that hear when the resource's last free unit goes */
+    Selector *selector; /* among the field's units, if there are several */
+    int resource;
+    int number;
+} Unit;
+
+/* One entry of an instruction's resource list. */
+typedef struct {
+    Selector *group;  /* NULL for a plain resource or a reservation */
+    const Unit *unit; /* otherwise, one of its bits */
+    int cycles;
+    int resource;
+    bool reserves;
+} Claim;
+
+/* Instructions of one class can issue in exactly the same states of the units. */
+typedef struct {
+    const Instruction *example;
+} UnitClass;
+
+typedef struct {
+    UnitMask free;
+
+    UnitMask all;
+    UnitMask flags; /* the top bit of each field */
+    Unit units[MAX_UNITS];
+    UnitMask field[MAX_RESOURCES];   /* a plain resource's units, or a group's reservation */
+    UnitMask members[MAX_RESOURCES]; /* the flags of a group's members */
+    UnitMask hazards;                /* of resources whose buffer has size 0 */
+    Selector *group_selector[MAX_RESOURCES];
+    Selector selectors[MAX_RESOURCES]; /* those of groups come first */
+    int group_selector_count;
+    int selector_count;
+    const Machine *machine;
+
+    UnitClass *classes;
+    int class_count;
+    int class_words; /* in a set of classes */
+
+    /* Remembers, for states of `free`, the set of classes that can issue. */
+    uint64_t *cache;
+    uint64_t cache_multiplier;
+    int cache_shift;
+} Units;
+
+/* False if the kernel can touch more than MAX_UNITS. */
+bool units_load(Units *units, Arena *arena, const Machine *machine, const Kernel *kernel);
+int units_classify(Units *units, const Instruction *instruction);
+const Claim *units_claims(const Units *units, Arena *arena, const Instruction *instruction);
+void units_make_cache(Units *units, Arena *arena);
+void units_reset(Units *units);
+
+/* The resources that keep the instruction from issuing now; 0 if it can. */
+ResourceMask units_blocking(const Units *units, const Instruction *instruction);
+void units_fill_cache(const Units *units, uint64_t *entry);
+
+/* The same mask for all choices of as many units of each resource. */
+UnitMask units_anonymous(const Units *units, UnitMask mask);
+
+/* The flags of the resources that have a unit in the mask: any lower bit carries into the flag. */
+HOT UnitMask units_flags_of(const Units *units, UnitMask mask)
+{
+    const UnitMask rest = units->all ^ units->flags;
+    return (((mask & rest) + rest) | mask) & units->flags;
+}
+
+HOT UnitMask units_open(const Units *units)
+{
+    return units_flags_of(units, units->free);
+}
+
+HOT const uint64_t *units_issuable_classes(Units *units, int class_words)
+{
+    const uint64_t place = units->free * units->cache_multiplier >> units->cache_shift;
+    uint64_t *entry = units->cache + place * (uint64_t)(1 + class_words);
+    if (RARELY(entry[0] != units->free))
+        units_fill_cache(units, entry);
+    return entry + 1;
+}
+
+/* Take the first free member of the round. Failing that, start a round without the members to
+ * skip, and failing that, a full one. Members that were passed over leave the round. */
+HOT UnitMask selector_choose(Selector *selector, UnitMask free)
+{
+    UnitMask round = selector->round;
+    if (!(round & free)) {
+        round = selector->all ^ selector->skip;
+        round = round & free ? round : selector->all;
+        selector->skip = 0;
+    }
+    const UnitMask choice = lowest_bit(round & free);
+    selector->round = round & -choice;
+    return choice;
+}
+
+/* A member that is used after its turn is skipped in the next round. Any other leaves this round,
+ * and the next begins when none is left. Written without branches, which would be unpredictable. */
+HOT void selector_notice(Selector *selector, UnitMask member)
+{
+    const UnitMask late = -(UnitMask)((selector->round & (member | (member - 1))) == 0);
+    const UnitMask round = selector->round & ~member;
+    const UnitMask over = -(UnitMask)(round == 0) & ~late;
+    selector->round = round | ((selector->all ^ selector->skip) & over);
+    selector->skip = (selector->skip | (member & late)) & ~over;
+}
+
+/* Takes a unit for the claim and returns its bit, or 0 if none is free. Which of a resource's own
+ * units is taken changes no timing, so it follows the selector only if `by_turn` asks for it. */
+HOT UnitMask units_take(Units *units, const Claim *claim, bool by_turn)
+{
+    const Unit *resource = claim->unit;
+    if (claim->group) {
+        const UnitMask member = selector_choose(claim->group, units_open(units));
+        if (RARELY(!member))
+            return 0;
+        resource = &units->units[__builtin_ctzll(member)];
+    }
+    const UnitMask free = units->free & resource->field;
+    UnitMask unit = lowest_bit(free);
+    if (by_turn && resource->selector && free) {
+        unit = selector_choose(resource->selector, free);
+        selector_notice(resource->selector, unit);
+    }
+    units->free ^= unit;
+    const UnitMask flag = resource->flag;
+    FOR_EACH_BIT (group, free == unit ? resource->groups : 0)
+        selector_notice(&units->selectors[group], flag);
+    return unit;
+}
+
+/* Serves claims whose groups overlap, scarcest first. Writes the claims in the order served, and
+ * what each got. */
+void units_take_overlapping(Units *units, const Claim *claims, int count, bool by_turn,
+                            const Claim **served, UnitMask *taken);
+
+#endif
