@@ -29,7 +29,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 /* NULL if it is not given. */
 const Entry *config_entry(const Config *config, const char *section, const char *key);
 
-/* The value without enclosing quotes, or NULL. Free with g_free. */
+/* Whether the entry is in that section and is none of its fixed keys. */
+bool entry_is_parameter(const Entry *entry, const char *section);
+
+/* The VARIANT of the key "cflags.VARIANT", or NULL. */
+const char *variant_of_key(const char *key);
+
+/* If the text starts with a quote that is closed, what follows the closing one; else NULL. */
+const char *quoted_end(const char *text);
+
+/* The value without enclosing quotes. Free with g_free. */
+char *entry_string(const Entry *entry);
+
+/* The same for a key, or NULL if it is not given. */
 char *config_string(const Config *config, const char *section, const char *key);
 
 /* The value's items, which commas part, without their quotes. Empty if `entry` is NULL. */
@@ -40,6 +52,9 @@ void append_item(GString *text, const char *item);
 
 /* A path that the entry holds, as seen from the working directory. Free with g_free. */
 char *config_path_of(const Config *config, const Entry *entry, const char *path);
+
+/* The files that the entry's paths and patterns stand for. Each must match at least one. */
+GStrv config_files_of(const Config *config, const Entry *entry, GError **error);
 
 /* Sets a usage error, "ORIGIN: ...", and returns false. */
 bool fail_at(GError **error, const Entry *entry, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -23,6 +23,8 @@ typedef enum {
 
 extern const char *const METHOD_NAMES[METHOD_COUNT];
 
+bool method_takes_samples(Method method);
+
 /* A parameter that points set. A point is one double for each column. */
 typedef struct {
     Parameter parameter;
@@ -79,6 +81,9 @@ void study_derive(const Study *study, double *point);
 
 /* Whether the derived values are in range. The error names their line and the point. */
 bool study_check_point(const Study *study, const double *point, GError **error);
+
+/* Tells whether `where` keeps the point and, if so, checks its derived values and its cost. */
+bool study_admit(const Study *study, const double *point, bool *kept, GError **error);
 
 /* "rob_size = 64, dispatch_width = 2": the axes alone. Free with g_free. */
 char *study_point_text(const Study *study, const double *point);

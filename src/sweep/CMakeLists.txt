@@ -1,0 +1,1 @@
+add_folder(sweep USES config sim LIBRARIES GSL::gsl)

@@ -1,0 +1,161 @@
+/* GSL's generators run only forward, so they supply the keys and Sobol's direction numbers, from
+ * which any one sample follows directly. */
+#include "sweep/sampler.h"
+
+#include <gsl/gsl_qrng.h>
+#include <gsl/gsl_rng.h>
+
+enum { SOBOL_BITS = 30, SOBOL_DIMENSIONS = 40, SHUFFLE_ROUNDS = 6 };
+
+struct Sampler {
+    const Study *study;
+    Method method;
+    uint64_t keys[2 * MAX_COLUMNS]; /* one for each dimension */
+
+    gsl_qrng *sobol;
+    int sobol_dimensions;
+    uint32_t drawn;
+    uint32_t latest[SOBOL_DIMENSIONS];
+    uint32_t directions[SOBOL_DIMENSIONS][SOBOL_BITS];
+};
+
+double space_size(const Study *study)
+{
+    double size = 1;
+    for (int axis = 0; axis < study->axis_count; axis++)
+        size *= study->columns[axis].count;
+    return size;
+}
+
+/* Each bit of the result depends on every bit of the argument. The constants are SplitMix64's. */
+static uint64_t mix(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+    return bits ^ bits >> 31;
+}
+
+/* Entry `index` of shuffles of 0..size-1 laid end to end. A Feistel network permutes a power of
+ * four, and is applied again until it lands in range. */
+static uint64_t shuffled(uint64_t index, uint64_t size, uint64_t key)
+{
+    key = mix(key + index / size);
+    int half = (65 - __builtin_clzll((size - 1) | 15)) / 2;
+    uint64_t mask = (UINT64_C(1) << half) - 1;
+    uint64_t value = index % size;
+    do {
+        uint64_t left = value >> half;
+        uint64_t right = value & mask;
+        for (uint64_t round = 0; round < SHUFFLE_ROUNDS; round += 2) {
+            left ^= mix(key + (round << 32) + right) & mask;
+            right ^= mix(key + ((round + 1) << 32) + left) & mask;
+        }
+        value = left << half | right;
+    } while (value >= size);
+    return value;
+}
+
+Sampler *sampler_new(const Study *study, Method method)
+{
+    Sampler *sampler = g_new0(Sampler, 1);
+    sampler->study = study;
+    sampler->method = method;
+    gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
+    gsl_rng_set(random, (uint32_t)study->seed);
+    for (size_t i = 0; i < G_N_ELEMENTS(sampler->keys); i++)
+        sampler->keys[i] = mix(mix(gsl_rng_get(random)) + (uint64_t)study->seed);
+    gsl_rng_free(random);
+    if (method == METHOD_SOBOL || method == METHOD_SALTELLI) {
+        int dimensions = study->axis_count * (method == METHOD_SALTELLI ? 2 : 1);
+        sampler->sobol_dimensions = MIN(dimensions, SOBOL_DIMENSIONS);
+        sampler->sobol = gsl_qrng_alloc(gsl_qrng_sobol, sampler->sobol_dimensions);
+    }
+    return sampler;
+}
+
+void sampler_free(Sampler *sampler)
+{
+    if (sampler && sampler->sobol)
+        gsl_qrng_free(sampler->sobol);
+    g_free(sampler);
+}
+
+/* Points 2^j - 1 and 2^j differ by direction number j. */
+void sampler_extend(Sampler *sampler, int64_t count)
+{
+    if (sampler->method == METHOD_SALTELLI)
+        count = count / (sampler->study->axis_count + 2) + 1;
+    while (sampler->sobol &&
+           (sampler->drawn == 0 || count > INT64_C(2) << g_bit_nth_msf(sampler->drawn, -1))) {
+        double point[SOBOL_DIMENSIONS];
+        gsl_qrng_get(sampler->sobol, point);
+        int direction = __builtin_ctz(++sampler->drawn);
+        for (int i = 0; i < sampler->sobol_dimensions; i++) {
+            uint32_t bits = (uint32_t)(point[i] * (1 << SOBOL_BITS));
+            sampler->directions[i][direction] = bits ^ sampler->latest[i];
+            sampler->latest[i] = bits;
+        }
+    }
+}
+
+/* No point comes twice before all have come once. A space too large to number is cut in parts. */
+static void random_levels(const Sampler *sampler, uint64_t index, int *levels)
+{
+    const Study *study = sampler->study;
+    for (int first = 0, end = 0; first < study->axis_count; first = end) {
+        uint64_t size = 1;
+        while (end < study->axis_count && size < UINT64_C(1) << 44)
+            size *= study->columns[end++].count;
+        uint64_t cell = shuffled(index, size, sampler->keys[first]);
+        for (int axis = first; axis < end; axis++) {
+            levels[axis] = (int)(cell % study->columns[axis].count);
+            cell /= study->columns[axis].count;
+        }
+    }
+}
+
+/* Each of `samples` equal slices of the axis is hit once. */
+static int hypercube_level(const Sampler *sampler, uint64_t index, int dimension, uint64_t count)
+{
+    uint64_t slices = sampler->study->samples;
+    uint64_t slice = shuffled(index, slices, sampler->keys[dimension]);
+    uint64_t within = mix(~sampler->keys[dimension] + index) % count;
+    return (int)((slice * count + within) / slices);
+}
+
+/* The seed shifts the sequence digit by digit, which keeps its balance. Dimensions that the
+ * sequence lacks, as all do with lhs, form a Latin hypercube. */
+static int sobol_level(const Sampler *sampler, uint64_t index, int dimension, uint64_t count)
+{
+    if (dimension >= sampler->sobol_dimensions)
+        return hypercube_level(sampler, index, dimension, count);
+    uint64_t bits = sampler->keys[dimension] >> (64 - SOBOL_BITS);
+    for (uint64_t gray = index ^ index >> 1; gray; gray &= gray - 1)
+        bits ^= sampler->directions[dimension][__builtin_ctzll(gray)];
+    return (int)(bits * count >> SOBOL_BITS);
+}
+
+/* Blocks of A, B, and then A with each axis in turn taken from B. */
+static void saltelli_levels(const Sampler *sampler, int64_t index, int *levels)
+{
+    const Study *study = sampler->study;
+    int rows = study->axis_count + 2;
+    int row = (int)(index % rows);
+    for (int axis = 0; axis < study->axis_count; axis++) {
+        bool from_b = row == 1 || row == axis + 2;
+        levels[axis] = sobol_level(sampler, index / rows, axis + (from_b ? study->axis_count : 0),
+                                   study->columns[axis].count);
+    }
+}
+
+void sampler_levels(const Sampler *sampler, int64_t index, int *levels)
+{
+    const Study *study = sampler->study;
+    if (sampler->method == METHOD_RANDOM)
+        random_levels(sampler, index, levels);
+    else if (sampler->method == METHOD_SALTELLI)
+        saltelli_levels(sampler, index, levels);
+    else
+        for (int axis = 0; axis < study->axis_count; axis++)
+            levels[axis] = sobol_level(sampler, index, axis, study->columns[axis].count);
+}
