@@ -166,6 +166,18 @@ bool parse_integer(const char *text, int64_t *value)
     return true;
 }
 
+bool parse_hex(const char *text, GByteArray *bytes)
+{
+    for (text += strspn(text, " \t"); *text; text += 2 + strspn(text + 2, " \t")) {
+        int high = g_ascii_xdigit_value(text[0]);
+        int low = g_ascii_xdigit_value(text[1]);
+        if (high < 0 || low < 0)
+            return false;
+        g_byte_array_append(bytes, &(guint8){(guint8)(high << 4 | low)}, 1);
+    }
+    return true;
+}
+
 char *format_number(char buffer[NUMBER_TEXT_SIZE], double value)
 {
     if (!isfinite(value)) {

@@ -35,6 +35,9 @@ bool parse_number(const char *text, double *value);
 /* Likewise, and it must be whole: "100", "1e6", "8.0". */
 bool parse_integer(const char *text, int64_t *value);
 
+/* Pairs of hex digits, with blanks between pairs or none. Appends the bytes. */
+bool parse_hex(const char *text, GByteArray *bytes);
+
 /* Text that reads back exactly: "3", "0.1", "inf", "nan". Returns the buffer. */
 char *format_number(char buffer[NUMBER_TEXT_SIZE], double value);
 

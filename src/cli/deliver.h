@@ -1,0 +1,13 @@
+/* Hands a finished text to the file that the user named. */
+#ifndef MCA_SWEEP_CLI_DELIVER_H
+#define MCA_SWEEP_CLI_DELIVER_H
+
+#include "cli/command.h"
+
+/* Refuses an output that is the input, or whose folder is missing, before any work is done. */
+bool check_destination(const char *path, const char *input, GError **error);
+
+/* "-" is standard output. A regular file is replaced whole or not at all. */
+bool deliver(const char *path, const GString *text, GError **error);
+
+#endif

@@ -1,0 +1,1 @@
+add_folder(exegesis USES model llvm LIBRARIES PkgConfig::YAML)
