@@ -20,6 +20,9 @@ typedef struct {
 /* The most points that search_design evaluates. */
 int64_t search_budget(const Study *study);
 
+/* Whether the budget covers every point, so that the answer is exact. */
+bool search_is_exhaustive(const Study *study);
+
 /* Makes the points that it evaluated, in that order, the design's points. */
 bool search_design(Design *design, const Study *study, const Evaluation *evaluation,
                    GPtrArray *warnings, GError **error);

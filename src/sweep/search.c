@@ -1,0 +1,355 @@
+/* Cycles mostly fall as a structure grows, but not always, so a failure never rules out the values
+ * below it. A descent finds a good machine quickly; then several moves take turns at beating it. */
+#include "sweep/search.h"
+
+#include <gsl/gsl_randist.h>
+#include <math.h>
+#include <string.h>
+
+#include "sweep/search_space.h"
+
+enum {
+    BATCH = 4,       /* fixed, so that threads do not change the path */
+    ATTEMPTS = 200,  /* at drawing a place that is worth a trial */
+    RIVALS = 12,     /* places of which the most promising is tried */
+    RECALLED = 400,  /* trials that a guess looks at */
+    TOURNAMENT = 12, /* trials of which the most promising becomes a parent */
+    IDLE_TURNS = 64, /* in a row, after which nothing new is left in reach */
+    WHOLE_BATCH = 4096
+};
+
+typedef struct {
+    Space space;
+    gsl_rng *random;
+} Search;
+
+typedef struct {
+    int ranks[MAX_COLUMNS];
+} Place;
+
+static int draw(Search *search, int count)
+{
+    return (int)gsl_rng_uniform_int(search->random, count);
+}
+
+static Place place_of(const Trial *trial)
+{
+    Place place;
+    memcpy(place.ranks, trial->ranks, trial->axis_count * sizeof(int));
+    return place;
+}
+
+static bool undercuts_best(const Space *space, double cost)
+{
+    return !isnan(cost) && (!meets_goal(space->best) || cost < space->best->cost);
+}
+
+/* Lowers each axis by a step that halves when it fails. Axis `last`, unless it is -1, waits until
+ * the others are down. */
+static const Trial *descend(Search *search, const Trial *from, int last, bool boldly)
+{
+    Space *space = &search->space;
+    int order[MAX_COLUMNS];
+    int steps[MAX_COLUMNS];
+    for (int axis = 0; axis < space->axis_count; axis++) {
+        order[axis] = axis;
+        steps[axis] = axis == last || !space->priced[axis] ? 0
+                      : boldly                             ? (from->ranks[axis] + 1) / 2
+                                                           : 1;
+    }
+    gsl_ran_shuffle(search->random, order, space->axis_count, sizeof *order);
+    for (bool moving = true; moving && !space_is_spent(space);) {
+        moving = false;
+        for (int i = 0; i < space->axis_count; i++) {
+            int axis = order[i];
+            int step = MIN(steps[axis], from->ranks[axis]);
+            if (step == 0)
+                continue;
+            moving = true;
+            Place next = place_of(from);
+            next.ranks[axis] -= step;
+            const Trial *trial =
+                space_cost(space, next.ranks) <= from->cost ? space_try(space, next.ranks) : NULL;
+            if (meets_goal(trial))
+                from = trial;
+            steps[axis] = !meets_goal(trial) ? step / 2 : boldly ? (step + 1) / 2 : step * 2;
+        }
+    }
+    return last < 0 ? from : descend(search, from, -1, false);
+}
+
+/* Mostly by a little. */
+static void nudge(Search *search, Place *place, int axis, int direction)
+{
+    int room = direction > 0 ? search->space.top[axis] - place->ranks[axis] : place->ranks[axis];
+    double reach = gsl_rng_uniform(search->random);
+    if (room > 0)
+        place->ranks[axis] += direction * MIN(room, (int)pow(room + 1, reach * reach));
+}
+
+static void mutate(Search *search, Place *place)
+{
+    do
+        nudge(search, place, draw(search, search->space.axis_count), draw(search, 2) ? 1 : -1);
+    while (draw(search, 2));
+}
+
+/* A trade: more of one thing may let the others shrink by more than it costs. */
+static void trade(Search *search)
+{
+    Space *space = &search->space;
+    if (!meets_goal(space->best))
+        return;
+    Place place = place_of(space->best);
+    int axis = draw(search, space->axis_count);
+    nudge(search, &place, axis, 1);
+    if (draw(search, 2))
+        nudge(search, &place, axis, 1);
+    while (draw(search, 3) == 0)
+        nudge(search, &place, draw(search, space->axis_count), 1);
+    const Trial *raised = space_try(space, place.ranks);
+    if (meets_goal(raised))
+        descend(search, raised, axis, false);
+}
+
+/* How far from the goal the untried ranks between two tried ones may come. Wide gaps hide more. */
+static double gap_outlook(double low_excess, double high_excess, int width)
+{
+    return (MAX(MIN(low_excess, high_excess), 0) + 0.02) / width;
+}
+
+/* Looks below the best machine, along one axis, for a smaller size that happens to suit. */
+static void probe(Search *search)
+{
+    Space *space = &search->space;
+    if (!space->best)
+        return;
+    Place chosen;
+    double least = INFINITY;
+    for (int axis = 0; axis < space->axis_count; axis++) {
+        Place place = place_of(space->best);
+        int high = place.ranks[axis];
+        double high_excess = space->best->excess;
+        for (int low = high - 1; low >= -1; low--) {
+            place.ranks[axis] = low;
+            const Trial *trial = low >= 0 ? space_find(space, place.ranks) : NULL;
+            if (low >= 0 && !trial && high - low < 64 &&
+                undercuts_best(space, space_cost(space, place.ranks)))
+                continue;
+            double low_excess = trial ? trial->excess : high_excess;
+            double outlook = gap_outlook(low_excess, high_excess, high - low);
+            if (high - low > 1 && outlook < least) {
+                least = outlook;
+                chosen = place;
+                chosen.ranks[axis] = (low + high) / 2;
+            }
+            high = low;
+            high_excess = low_excess;
+        }
+    }
+    if (isfinite(least))
+        space_try(space, chosen.ranks);
+}
+
+/* Near misses that are cheap, and successes that are not much dearer than the best. */
+static double remoteness(const Space *space, const Trial *trial)
+{
+    double dearer = meets_goal(space->best) && trial->cost > space->best->cost
+                        ? (trial->cost - space->best->cost) / (fabs(space->best->cost) + 1e-9)
+                        : 0;
+    return MAX(trial->excess, 0) + dearer / 2;
+}
+
+static const Trial *choose_parent(Search *search)
+{
+    const Space *space = &search->space;
+    if (draw(search, 4) == 0)
+        return space->best;
+    const Trial *parent = NULL;
+    for (int i = 0; i < TOURNAMENT; i++) {
+        const Trial *trial = space->trials->pdata[draw(search, (int)space->evaluated)];
+        if (!parent || remoteness(space, trial) < remoteness(space, parent))
+            parent = trial;
+    }
+    return parent;
+}
+
+/* The misses of trials nearby. One that had as much of everything counts for most. */
+static double guess_excess(const Space *space, const Place *place)
+{
+    double sum = 0;
+    double weights = 0;
+    guint first = space->evaluated > RECALLED ? space->evaluated - RECALLED : 0;
+    for (guint i = first; i < space->evaluated; i++) {
+        const Trial *trial = space->trials->pdata[i];
+        double distance = 0;
+        for (int axis = 0; axis < space->axis_count; axis++) {
+            double gain = (place->ranks[axis] - trial->ranks[axis]) /
+                          (place->ranks[axis] + trial->ranks[axis] + 4.0);
+            bool supports = meets_goal(trial) ? gain > 0 : gain < 0;
+            distance += fabs(gain) * (supports ? 0.25 : 1);
+        }
+        double weight = 1 / (distance * distance * distance * distance + 1e-12);
+        sum += weight * CLAMP(trial->excess, 0, 0.5);
+        weights += weight;
+    }
+    return sum / weights - 0.0;
+}
+
+/* Tries places that would beat the best, near trials that came close. */
+static void explore(Search *search)
+{
+    Space *space = &search->space;
+    if (!space->best)
+        return;
+    Place chosen;
+    double least = INFINITY;
+    for (int attempt = 0, rivals = 0; attempt < ATTEMPTS && rivals < RIVALS; attempt++) {
+        Place place = place_of(choose_parent(search));
+        mutate(search, &place);
+        if (space_find(space, place.ranks) ||
+            !undercuts_best(space, space_cost(space, place.ranks)))
+            continue;
+        rivals++;
+        double guess = guess_excess(space, &place);
+        if (guess < least) {
+            least = guess;
+            chosen = place;
+        }
+    }
+    if (isfinite(least))
+        space_try(space, chosen.ranks);
+}
+
+static void extend_front(Search *search)
+{
+    Space *space = &search->space;
+    for (int attempt = 0, found = 0; space->front->len && attempt < ATTEMPTS && found < BATCH;
+         attempt++) {
+        const Trial *parent = space->front->pdata[draw(search, (int)space->front->len)];
+        Place place = place_of(parent);
+        mutate(search, &place);
+        found += space_propose(space, place.ranks);
+    }
+    space_evaluate(space);
+}
+
+/* Anywhere that could beat the best, for what no path leads to. */
+static void scatter(Search *search)
+{
+    Space *space = &search->space;
+    for (int attempt = 0; attempt < ATTEMPTS * (space->best ? 1 : ATTEMPTS); attempt++) {
+        Place place;
+        for (int axis = 0; axis < space->axis_count; axis++)
+            place.ranks[axis] = draw(search, space->top[axis] + 1);
+        if (undercuts_best(space, space_cost(space, place.ranks)) &&
+            space_propose(space, place.ranks))
+            break;
+    }
+    space_evaluate(space);
+}
+
+/* The least rank that has as much as the baseline. */
+static int baseline_rank(const Space *space, int axis)
+{
+    const Column *column = &space->study->columns[axis];
+    int rank = 0;
+    while (rank < space->top[axis] &&
+           (space->reversed[axis] ? column->values[space->top[axis] - rank] > column->baseline
+                                  : column->values[rank] < column->baseline))
+        rank++;
+    return rank;
+}
+
+static void start(Search *search)
+{
+    Space *space = &search->space;
+    Place place = {{0}};
+    space_propose(space, place.ranks);
+    for (int axis = 0; axis < space->axis_count; axis++)
+        place.ranks[axis] = space->priced[axis] ? baseline_rank(space, axis) : space->top[axis];
+    space_propose(space, place.ranks);
+    space_propose(space, space->top);
+    space_evaluate(space);
+    if (meets_goal(space->best))
+        descend(search, space->best, -1, true);
+}
+
+typedef struct {
+    void (*make)(Search *search);
+    double share; /* of the budget */
+} Move;
+
+static const Move MOVES[] = {
+    {probe, 0.2}, {trade, 0.2}, {explore, 0.42}, {extend_front, 0.15}, {scatter, 0.03}};
+
+static void improve(Search *search)
+{
+    Space *space = &search->space;
+    double spent[G_N_ELEMENTS(MOVES)] = {0};
+    for (int idle = 0; idle < IDLE_TURNS && !space_is_spent(space);) {
+        size_t due = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(MOVES); i++)
+            if ((spent[i] + 1) / MOVES[i].share < (spent[due] + 1) / MOVES[due].share)
+                due = i;
+        guint before = space->trials->len;
+        const Trial *best = space->best;
+        MOVES[due].make(search);
+        if (space->best != best && meets_goal(space->best))
+            descend(search, space->best, -1, false);
+        spent[due] += MAX(space->trials->len - before, 1);
+        idle = space->trials->len == before ? idle + 1 : 0;
+    }
+}
+
+static void try_everything(Space *space)
+{
+    Place place = {{0}};
+    do {
+        if (space_propose(space, place.ranks) && space->trials->len % WHOLE_BATCH == 0)
+            space_evaluate(space);
+    } while (space_next(space, place.ranks));
+    space_evaluate(space);
+}
+
+static bool conclude(Design *design, Space *space, GPtrArray *warnings, GError **error)
+{
+    const Study *study = space->study;
+    if (space->failure || (!space->best && space->flaw)) {
+        g_propagate_error(error, g_steal_pointer(space->failure ? &space->failure : &space->flaw));
+        return false;
+    }
+    if (!space->best)
+        return fail_at(error, config_entry(study->config, "design", "where"),
+                       "the search found no point that 'where' keeps; loosen it, or use [derive]");
+    if (space->flaw)
+        g_ptr_array_add(warnings, g_strdup_printf("the search skipped points such as this: %s",
+                                                  space->flaw->message));
+    if (!meets_goal(space->best))
+        g_ptr_array_add(warnings, g_strdup("the search found no machine within max_loss on every "
+                                           "kernel; widen the axes or raise max_loss"));
+    size_t width = study->column_count;
+    double *points = g_new(double, (space->trials->len * width));
+    for (guint i = 0; i < space->trials->len; i++)
+        space_point(space, ((const Trial *)space->trials->pdata[i])->ranks, points + i * width);
+    design_adopt(design, points, space->trials->len);
+    return true;
+}
+
+bool search_design(Design *design, const Study *study, const Evaluation *evaluation,
+                   GPtrArray *warnings, GError **error)
+{
+    Search search = {.random = gsl_rng_alloc(gsl_rng_mt19937)};
+    gsl_rng_set(search.random, (uint32_t)(study->seed ^ study->seed >> 32));
+    space_open(&search.space, study, evaluation);
+    if (search_is_exhaustive(study)) {
+        try_everything(&search.space);
+    } else {
+        start(&search);
+        improve(&search);
+    }
+    bool good = conclude(design, &search.space, warnings, error);
+    space_close(&search.space);
+    gsl_rng_free(search.random);
+    return good;
+}

@@ -1,0 +1,62 @@
+/* What a search knows of its space: the points that it has tried, and the best of them.
+ * A place is one rank for each axis. Ranks rise from the axis's cheap end to its dear one. */
+#ifndef MCA_SWEEP_SWEEP_SEARCH_SPACE_H
+#define MCA_SWEEP_SWEEP_SEARCH_SPACE_H
+
+#include "sweep/search.h"
+
+typedef struct {
+    double cost;
+    double excess; /* the worst kernel's loss less max_loss: at most 0 if the goal is met */
+    double time;   /* the logarithm of the suite's geometric mean, relative to the baseline */
+    int axis_count;
+    int ranks[];
+} Trial;
+
+typedef struct {
+    const Study *study;
+    const Evaluation *evaluation;
+    int axis_count;
+    int top[MAX_COLUMNS]; /* the highest rank */
+    bool reversed[MAX_COLUMNS];
+    bool priced[MAX_COLUMNS]; /* the cost changes along it */
+
+    int64_t budget;
+    GPtrArray *trials; /* in the order of their evaluation */
+    GHashTable *tried;
+    guint evaluated;   /* the trials after these wait for space_evaluate */
+    const Trial *best; /* the cheapest that meets the goal, or else the nearest to it */
+    GPtrArray *front;  /* of cost against time, by rising cost */
+
+    GError *failure; /* of the evaluation, after which nothing more is tried */
+    GError *flaw;    /* of the first point that was skipped for a derived value or its cost */
+} Space;
+
+void space_open(Space *space, const Study *study, const Evaluation *evaluation);
+void space_close(Space *space);
+
+/* The place's cost, or NAN if it is no point of the study. */
+double space_cost(Space *space, const int *ranks);
+void space_point(const Space *space, const int *ranks, double *point);
+
+/* NULL if it has not been proposed. */
+const Trial *space_find(const Space *space, const int *ranks);
+
+/* Queues the place if it is a point, is new, and the budget lasts. */
+bool space_propose(Space *space, const int *ranks);
+void space_evaluate(Space *space);
+
+/* Proposes and evaluates. NULL if the place could not be tried. */
+const Trial *space_try(Space *space, const int *ranks);
+
+bool space_is_spent(const Space *space);
+
+/* Steps through all places, from all zeros; false after the last. */
+bool space_next(const Space *space, int *ranks);
+
+static inline bool meets_goal(const Trial *trial)
+{
+    return trial && trial->excess <= 0;
+}
+
+#endif
