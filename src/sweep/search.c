@@ -193,7 +193,7 @@ static double guess_excess(const Space *space, const Place *place)
         sum += weight * CLAMP(trial->excess, 0, 0.5);
         weights += weight;
     }
-    return sum / weights - 0.0;
+    return sum / weights;
 }
 
 /* Tries places that would beat the best, near trials that came close. */
@@ -316,7 +316,7 @@ static bool conclude(Design *design, Space *space, GPtrArray *warnings, GError *
 {
     const Study *study = space->study;
     if (space->failure || (!space->best && space->flaw)) {
-        g_propagate_error(error, g_steal_pointer(space->failure ? &space->failure : &space->flaw));
+        g_propagate_error(error, g_error_copy(space->failure ? space->failure : space->flaw));
         return false;
     }
     if (!space->best)
