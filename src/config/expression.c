@@ -290,17 +290,21 @@ double expression_value(const Expression *expression, const double *values)
     g_mutex_lock(&evaluator->lock);
     if (!evaluator->parser)
         start_evaluator(expression, evaluator);
+    /* The flags tell x / 0 from "unlimited", and catch 0 / 0 inside a comparison. */
+    int faults = FE_DIVBYZERO | FE_INVALID;
     for (guint i = 0; i < expression->operands->len; i++) {
         int index = g_array_index(expression->operands, Operand, i).index;
         if (index >= 0)
             evaluator->inputs[i] = values[index];
+        if (isnan(evaluator->inputs[i]))
+            faults = FE_DIVBYZERO;
     }
-    /* The flag tells x / 0 from "unlimited". Testing it is much cheaper than clearing it. */
-    if (fetestexcept(FE_DIVBYZERO))
-        feclearexcept(FE_DIVBYZERO);
+    /* Testing is much cheaper than clearing. */
+    if (fetestexcept(faults))
+        feclearexcept(faults);
     double value = mupEval(evaluator->parser);
     g_mutex_unlock(&evaluator->lock);
-    return fetestexcept(FE_DIVBYZERO) ? NAN : value;
+    return fetestexcept(faults) ? NAN : value;
 }
 
 bool expression_holds(const Expression *expression, const double *values)

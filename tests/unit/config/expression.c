@@ -24,7 +24,8 @@ TEST(arithmetic)
     CU_ASSERT(value("1 + A * STALLS.rob / 8 - -2") == 6);
     CU_ASSERT(value("-2^2 + a*a + a + a") == 44);
     CU_ASSERT(value("a >= 6 and (zero or stalls.rob != 5)") == 1);
-    CU_ASSERT(value("min(a, 9, 7) + max(1, 2) + floor(1.5) + ceil(1.5) + round(2.5) + log2(8)") == 17);
+    CU_ASSERT(value("min(a, 9, 7) + max(1, 2) + floor(1.5) + ceil(1.5) + round(2.5) + log2(8)") ==
+              17);
     CU_ASSERT(value("a < unlimited") == 1);
     CU_ASSERT(value("zero > 0 ? a / zero : 7") == 7);
 }

@@ -3,9 +3,9 @@
 
 #define PICK(random, words) (words)[g_rand_int_range(random, 0, G_N_ELEMENTS(words))]
 
-static const char *const NOISE[] = {"..", ",", "%",  " step ", " x", "-",   ".", ";",     " # ",
-                                    "\"", "'", "\n", "\\",     "=",  "[",   "]", "1e308", "0",
-                                    "(",  ")", "/",  "*",      "\t", "\xff", "é", "\033", "stock"};
+static const char *const NOISE[] = {"..", ",", "%",  " step ", " x", "-",    ".", ";",     " # ",
+                                    "\"", "'", "\n", "\\",     "=",  "[",    "]", "1e308", "0",
+                                    "(",  ")", "/",  "*",      "\t", "\xff", "é", "\033",  "stock"};
 
 static void damage(GString *text, GRand *random)
 {

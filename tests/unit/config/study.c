@@ -105,13 +105,14 @@ TEST(a_config_as_people_save_it_resolves_like_a_clean_one)
                                    "files = my café.s, b.s\n[sweep]\nprf.Vector = 8, 16\n"
                                    "[design]\nwhere = rob_size >= 8 * prf.Vector && 1\n");
     g_autofree char *padding = g_strnfill(100000, ' ');
-    g_autofree char *text = g_strconcat(
-        "\uFEFF# caf\xe9\r\n[ Machine ] ; base\r\n\tLOAD_QUEUE\t=\t8; small\r\n  Rob_Size: 96 # x\r\n"
-        "triple =\r\n[KERNELS]\rFiles = \u201Cmy café.s\u201D,",
-        padding,
-        "'b.s',\r\n[sweep]\r\nPRF.vector\u00A0=\u00A016,8,\r\n[design]\r\n"
-        "WHERE = ROB_SIZE>=8*prf.VECTOR \\\r\n  and 1.0",
-        NULL);
+    g_autofree char *text =
+        g_strconcat("\uFEFF# caf\xe9\r\n[ Machine ] ; base\r\n\tLOAD_QUEUE\t=\t8; small\r\n  "
+                    "Rob_Size: 96 # x\r\n"
+                    "triple =\r\n[KERNELS]\rFiles = \u201Cmy café.s\u201D,",
+                    padding,
+                    "'b.s',\r\n[sweep]\r\nPRF.vector\u00A0=\u00A016,8,\r\n[design]\r\n"
+                    "WHERE = ROB_SIZE>=8*prf.VECTOR \\\r\n  and 1.0",
+                    NULL);
     g_autoptr(Toy) saved = toy_new(text);
     CU_ASSERT_FATAL(clean->study && saved->study);
     CU_ASSERT(contains(saved->study->resolved, clean->study->resolved));
@@ -119,7 +120,8 @@ TEST(a_config_as_people_save_it_resolves_like_a_clean_one)
 
 TEST(overrides_replace_add_and_remove)
 {
-    const char *overrides[] = {"MACHINE.rob_size=32", "sweep.prf.Vector=4,8", "sweep.noalias=", NULL};
+    const char *overrides[] = {"MACHINE.rob_size=32", "sweep.prf.Vector=4,8",
+                               "sweep.noalias=", NULL};
     g_autoptr(Config) config =
         config_parse("[machine]\nROB_size = 8\n[sweep]\nnoalias = 0", "t.ini", overrides, NULL);
     CU_ASSERT_FATAL(config && config->entries->len == 2);

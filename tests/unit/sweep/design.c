@@ -159,7 +159,8 @@ TEST(sobol_points_are_those_of_gsl_shifted)
         gsl_qrng_get(sequence, expected);
         design_point(design, i, point);
         for (int axis = 0; axis < 3; axis++)
-            CU_ASSERT((((int)point[axis] - 1) ^ ((int)shift[axis] - 1)) == (int)(expected[axis] * 64));
+            CU_ASSERT((((int)point[axis] - 1) ^ ((int)shift[axis] - 1)) ==
+                      (int)(expected[axis] * 64));
     }
     gsl_qrng_free(sequence);
 }
