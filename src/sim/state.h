@@ -48,7 +48,6 @@ struct Simulator {
     int moves[MAX_REGISTER_FILES]; /* eliminated in this cycle */
     bool scheduler_refused;        /* when it was last asked */
     int64_t most_retired;
-    Input *inputs;
 
     /* In order only. */
     Blocked blocked;
@@ -61,6 +60,7 @@ struct Simulator {
     Period period;
     Outcome outcome;
     int64_t *report_arrays;
+    Input *inputs; /* scratch for renaming live */
 
     Arena kernel_arena;
     Arena run_arena;
