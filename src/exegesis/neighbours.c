@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* qsort_r */
 #include "exegesis/neighbours.h"
 
 #include <math.h>
@@ -67,9 +68,7 @@ static void build(Neighbours *tree, int node, int first, int count)
     }
     if (count <= LEAF_POINTS)
         return;
-    G_GNUC_BEGIN_IGNORE_DEPRECATIONS /* its successor needs GLib 2.82 */
-        g_qsort_with_data(tree->order + first, count, sizeof(int), compare_along, &widest);
-    G_GNUC_END_IGNORE_DEPRECATIONS
+    qsort_r(tree->order + first, count, sizeof(int), compare_along, &widest);
     build(tree, 2 * node + 1, first, count / 2);
     build(tree, 2 * node + 2, first + count / 2, count - count / 2);
 }
