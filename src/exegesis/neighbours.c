@@ -1,4 +1,3 @@
-#define _GNU_SOURCE /* qsort_r */
 #include "exegesis/neighbours.h"
 
 #include <math.h>
