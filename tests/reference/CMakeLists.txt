@@ -1,0 +1,16 @@
+# LLVM's own pipeline, and the programs that compare the simulator with it.
+add_library(llvm_reference STATIC reference.cpp changed_model.cpp observer.cpp cases.cpp)
+target_link_libraries(llvm_reference PUBLIC sweep_llvm sweep_sim)
+target_compile_definitions(llvm_reference PRIVATE POOLS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/pools")
+# Changing a model means writing to members that LLVM keeps private.
+target_compile_options(llvm_reference PRIVATE -fno-access-control)
+
+add_executable(differential differential.cpp comparison.cpp)
+target_link_libraries(differential llvm_reference)
+
+
+if(MCA_SWEEP_SANITIZE)
+  add_test(NAME differential COMMAND differential --cases 15)
+else()
+  add_test(NAME differential COMMAND differential --cases 100)
+endif()
