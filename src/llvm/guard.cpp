@@ -21,7 +21,7 @@ long peak_kib_at_start;
 
 void leave_work(void *, const char *reason, bool)
 {
-    fatal_message = reason;
+    fatal_message = llvm::StringRef(reason).trim();
     llvm::CrashRecoveryContext::GetCurrent()->HandleExit(EXIT_FAILURE);
 }
 

@@ -66,11 +66,18 @@ class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
 
     void HandleComment(SMLoc location, StringRef comment) override
     {
-        // A parser that looks ahead reads a comment twice.
-        if ((comment.contains("LLVM-MCA") || comment.contains("OSACA")) &&
-            seen_comments.insert(location.getPointer()).second)
-            record(with_text(STATEMENT_COMMENT, comment, location.getPointer()),
-                   location.getPointer());
+        if (!comment.contains("LLVM-MCA") && !comment.contains("OSACA"))
+            return;
+        // Looking ahead, the lexer reads a comment twice, and "## X" both as "# X" and as " X".
+        const char *place = location.getPointer();
+        auto [seen, is_new] = comments.try_emplace(comment.end(), listing.statements.size());
+        if (is_new)
+            return record(with_text(STATEMENT_COMMENT, comment, place), place);
+        for (size_t i = seen->second; i < listing.statements.size(); i++) {
+            Statement &earlier = listing.statements[i];
+            if (earlier.kind == STATEMENT_COMMENT && StringRef(earlier.text).ends_with(comment))
+                earlier.text = StringRef(earlier.text).take_back(comment.size()).data();
+        }
     }
 
     void note_error(const llvm::SMDiagnostic &diagnostic)
@@ -138,7 +145,7 @@ class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
     int last_line = 1;
     std::vector<const char *> places; // of the statements in the text; null if elsewhere
     llvm::DenseSet<StringRef> functions;
-    llvm::DenseSet<const char *> seen_comments;
+    llvm::DenseMap<const char *, size_t> comments; // by their end: where they were recorded
     llvm::DenseMap<llvm::MCSection *, int> sections;
 
     bool in_file(const char *place) const

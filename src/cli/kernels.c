@@ -1,0 +1,159 @@
+/* mca-sweep kernels: the kernels that a sweep would find in some files. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "kernel/load.h"
+#include "model/text.h"
+
+typedef struct {
+    char *cpu;
+    char *triple;
+    char *features;
+    char *syntax;
+    char **select;
+    char *compiler;
+    char *cflags;
+    char **variants;
+    gboolean shows_instructions;
+} Request;
+
+static void request_clear(Request *request)
+{
+    g_free(request->cpu);
+    g_free(request->triple);
+    g_free(request->features);
+    g_free(request->syntax);
+    g_strfreev(request->select);
+    g_free(request->compiler);
+    g_free(request->cflags);
+    g_strfreev(request->variants);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+static char *place_of(const Kernel *kernel)
+{
+    int first = G_MAXINT;
+    int last = 0;
+    for (int i = 0; i < kernel->count; i++) {
+        int line = kernel->instructions[i].line;
+        first = line > 0 ? MIN(first, line) : first;
+        last = MAX(last, line);
+    }
+    g_autofree char *file = terminal_text(kernel->file);
+    if (last == 0)
+        return g_steal_pointer(&file);
+    return first == last ? g_strdup_printf("%s:%d", file, first)
+                         : g_strdup_printf("%s:%d-%d", file, first, last);
+}
+
+static void print_padded(const char *text, glong width)
+{
+    printf("%s%*s", text, (int)(width - g_utf8_strlen(text, -1)), "");
+}
+
+static void print_instructions(const Kernel *kernel)
+{
+    for (int i = 0; i < kernel->count; i++) {
+        g_autofree char *text = g_strdup(kernel->instructions[i].text);
+        g_autofree char *shown = terminal_text(g_strdelimit(text, "\t\n", ' '));
+        printf("    %s\n", shown);
+    }
+}
+
+static void print_kernels(const GPtrArray *kernels, bool shows_instructions)
+{
+    glong name_width = (glong)strlen("kernel");
+    glong origin_width = (glong)strlen("found as");
+    for (guint i = 0; i < kernels->len; i++) {
+        const Kernel *kernel = kernels->pdata[i];
+        name_width = MAX(name_width, g_utf8_strlen(kernel->name, -1));
+        origin_width = MAX(origin_width, g_utf8_strlen(kernel->origin, -1));
+    }
+    printf("%-*s  instructions  uops  %-*s  source\n", (int)name_width, "kernel", (int)origin_width,
+           "found as");
+    for (guint i = 0; i < kernels->len; i++) {
+        const Kernel *kernel = kernels->pdata[i];
+        long uops = 0;
+        for (int j = 0; j < kernel->count; j++)
+            uops += kernel->instructions[j].uops;
+        g_autofree char *place = place_of(kernel);
+        print_padded(kernel->name, name_width);
+        printf("  %12d  %4ld  ", kernel->count, uops);
+        print_padded(kernel->origin, origin_width);
+        printf("  %s\n", place);
+        if (shows_instructions)
+            print_instructions(kernel);
+    }
+}
+
+/* Cuts each "NAME=FLAGS" in two. */
+static bool read_variants(char **words, GArray *variants, GError **error)
+{
+    for (; words && *words; words++) {
+        char *equals = strchr(*words, '=');
+        if (!equals || equals == *words)
+            return fail(error, ERROR_USAGE, "--variant %s: write it as NAME=FLAGS", *words);
+        *equals = '\0';
+        g_array_append_vals(variants, &(Variant){*words, equals + 1}, 1);
+    }
+    return true;
+}
+
+static bool list_kernels(const Request *request, const char *const *paths, GError **error)
+{
+    if (!request->cpu || !*paths)
+        return fail(error, ERROR_USAGE, "kernels needs --cpu CPU and at least one file");
+    g_autoptr(GArray) variants = g_array_new(false, false, sizeof(Variant));
+    if (!read_variants(request->variants, variants, error))
+        return false;
+    g_autofree char *triple = request->triple ? g_strdup(request->triple) : triple_of_files(paths);
+    TargetOptions cpu = {.cpu = request->cpu, .triple = triple, .features = request->features};
+    g_autoptr(Target) target = target_open(&cpu, error);
+    if (!target)
+        return false;
+
+    LoadOptions options = {.syntax = request->syntax,
+                           .select = (const char *const *)request->select,
+                           .compiler = request->compiler,
+                           .cflags = request->cflags,
+                           .variants = (const Variant *)variants->data,
+                           .variant_count = (int)variants->len};
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) kernels = load_kernels(target, paths, &options, warnings, error);
+    for (guint i = 0; i < warnings->len; i++)
+        report_warning("%s", (char *)warnings->pdata[i]);
+    if (kernels)
+        print_kernels(kernels, request->shows_instructions);
+    return kernels != NULL;
+}
+
+int kernels_command(int argc, char **argv)
+{
+    g_auto(Request) request = {0};
+    const GOptionArg text = G_OPTION_ARG_FILENAME; /* taken as it is, in any locale */
+    const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionEntry options[] = {
+        {"cpu", 0, 0, text, &request.cpu, "The CPU; see `mca-sweep cpus`", "CPU"},
+        {"triple", 0, 0, text, &request.triple, "Its triple, if not the default", "TRIPLE"},
+        {"features", 0, 0, text, &request.features, "Features to add or remove", "+A,-B"},
+        {"syntax", 0, 0, text, &request.syntax, "The syntax of x86 assembly", "att|intel"},
+        {"select", 0, 0, texts, &request.select, "Only this function, label or kernel; repeatable",
+         "PATTERN"},
+        {"compiler", 0, 0, text, &request.compiler, "The compiler for C and C++", "COMMAND"},
+        {"cflags", 0, 0, text, &request.cflags, "Its flags", "FLAGS"},
+        {"variant", 0, 0, texts, &request.variants, "Compile with more flags; repeatable",
+         "NAME=FLAGS"},
+        {"instructions", 'i', 0, G_OPTION_ARG_NONE, &request.shows_instructions,
+         "Print each kernel's instructions", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GError) error = NULL;
+    if (!parse_options(&argc, &argv, "--cpu CPU FILE...",
+                       "Lists the kernels in assembly, listings, object files, sources and CSV.",
+                       options, &error))
+        return report_error(error);
+    g_autofree const char **paths = g_new0(const char *, argc);
+    memcpy(paths, argv + 1, (size_t)(argc - 1) * sizeof *paths);
+    return list_kernels(&request, paths, &error) ? 0 : report_error(error);
+}

@@ -1,0 +1,1 @@
+add_folder(kernel USES model llvm)

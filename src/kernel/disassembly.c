@@ -1,0 +1,238 @@
+/* Listings from objdump, llvm-objdump and gdb. Where they show bytes, those are decoded, which
+ * gives the very instructions of the binary; otherwise the text is made into assembly. */
+#include <string.h>
+
+#include "kernel/lines.h"
+#include "kernel/source.h"
+
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+static const char HEADING[] = "^\\S.*:\\s+file format \\S+$|^Disassembly of section |"
+                              "^(Dump of assembler code|End of assembler dump|In archive)";
+static const char FUNCTION[] = "^\\s*([[:xdigit:]]+ )?<.+>:\\s*$";
+static const char ADDRESSED[] = "^(=>)?\\s*(0x)?[[:xdigit:]]+( <[^:]*>)?:\\s+\\S";
+static const char SYMBOLIC_TARGET[] = "^[^#;/\"]*[\\s,](0x)?[[:xdigit:]]+ <[^<>]+>\\s*$";
+static const char RELOCATION[] = "^\\s*([[:xdigit:]]+:)?\\s+(R_|IMAGE_REL_|\\w+_RELOC_)\\w+";
+
+typedef enum { ROW_NOTHING, ROW_SECTION, ROW_FUNCTION, ROW_CODE } RowKind;
+
+typedef struct {
+    RowKind kind;
+    bool has_address;
+    uint64_t address;
+    GByteArray *bytes;
+    GString *text; /* the instruction, or the function's name */
+} Row;
+
+typedef struct {
+    const char *cursor;
+    const Target *target;
+    GString *line;
+    int line_number;
+    int section;
+    Row row;
+} Reader;
+
+bool looks_like_disassembly(const char *text)
+{
+    int addressed = 0;
+    int others = 0;
+    g_autoptr(GString) line = g_string_new(NULL);
+    while (next_line(&text, line)) {
+        char first = *skip_blanks(line->str);
+        if (!first || strchr("#;/@", first))
+            continue;
+        if (!strpbrk(line->str, ":<")) {
+            others++;
+            continue;
+        }
+        if (matches(HEADING, line->str) || matches(FUNCTION, line->str) ||
+            matches(SYMBOLIC_TARGET, line->str))
+            return true;
+        if (matches(ADDRESSED, line->str))
+            addressed++;
+        else
+            others++;
+    }
+    return addressed > 1 && addressed > 4 * others;
+}
+
+static const char *read_address(const char *text, Row *row)
+{
+    const char *start = skip_blanks(g_str_has_prefix(text, "=>") ? text + 2 : text);
+    char *end = NULL;
+    row->address = g_ascii_isxdigit(*start) ? g_ascii_strtoull(start, &end, 16) : 0;
+    if (end && g_str_has_prefix(end, " <") && strstr(end, ">:"))
+        end = strstr(end, ">:") + 1;
+    row->has_address = end && *end == ':' && (!end[1] || g_ascii_isspace(end[1]));
+    return row->has_address ? end + 1 : text;
+}
+
+/* The byte column holds bytes, halfwords or words; it ends at a tab or at two spaces. */
+static const char *read_bytes(const Reader *reader, const char *text, GByteArray *bytes)
+{
+    const char *start = skip_blanks(text);
+    size_t width = strspn(start, HEX_DIGITS);
+    bool is_x86 = target_is(reader->target, "X86");
+    if (width != 2 && (is_x86 || (width != 4 && width != 8)))
+        return start;
+    const char *next = start;
+    while (strspn(next, HEX_DIGITS) == width && strchr(" \t", next[width])) {
+        guint64 value = g_ascii_strtoull(next, NULL, 16);
+        for (size_t i = 0; i < width / 2; i++)
+            g_byte_array_append(bytes, &(guint8){(guint8)(value >> (8 * i))}, 1);
+        next += width + (next[width] == ' ');
+    }
+    /* Mnemonics such as "fadd" and "dc" are hexadecimal too, but operands follow them. */
+    const char *rest = skip_blanks(next);
+    bool is_mnemonic = !is_x86 && (size_t)(next - start) <= width + 1 && width < 8 &&
+                       (width == 2 || !matches("^[a-z][a-z.]*(\\s|$)|^<|^\\.", rest));
+    if (is_mnemonic)
+        g_byte_array_set_size(bytes, 0);
+    return is_mnemonic ? start : rest;
+}
+
+static RowKind read_row(Reader *reader)
+{
+    Row *row = &reader->row;
+    const char *line = reader->line->str;
+    if (matches(HEADING, line))
+        return ROW_SECTION;
+    if (matches(FUNCTION, line)) {
+        g_string_assign(row->text, strchr(line, '<') + 1);
+        g_string_truncate(row->text, (gsize)(strrchr(row->text->str, '>') - row->text->str));
+        return ROW_FUNCTION;
+    }
+    const char *start = skip_blanks(line);
+    if (!*start || strchr("#;/@", *start) || g_str_has_prefix(start, "...") ||
+        matches(RELOCATION, line))
+        return ROW_NOTHING;
+    g_string_assign(row->text, read_bytes(reader, read_address(line, row), row->bytes));
+    return ROW_CODE;
+}
+
+static bool next_row(Reader *reader)
+{
+    if (!next_line(&reader->cursor, reader->line))
+        return false;
+    reader->line_number++;
+    g_byte_array_set_size(reader->row.bytes, 0);
+    reader->row.kind = read_row(reader);
+    reader->section += reader->row.kind == ROW_SECTION;
+    return true;
+}
+
+static Reader reader_new(const Source *source, const char *text)
+{
+    return (Reader){.cursor = text,
+                    .target = source->target,
+                    .line = g_string_new(NULL),
+                    .row = {.bytes = g_byte_array_new(), .text = g_string_new(NULL)}};
+}
+
+static void reader_clear(Reader *reader)
+{
+    g_string_free(reader->line, true);
+    g_string_free(reader->row.text, true);
+    g_byte_array_unref(reader->row.bytes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
+
+/* Sets the source's form, and tells whether most instructions come with their bytes. */
+static bool survey(Source *source, const char *text)
+{
+    int with_address = 0;
+    int with_bytes = 0;
+    int rows = 0;
+    int addressed_with_bytes = 0;
+    g_auto(Reader) reader = reader_new(source, text);
+    while (next_row(&reader)) {
+        if (reader.row.kind != ROW_CODE)
+            continue;
+        rows++;
+        with_address += reader.row.has_address;
+        with_bytes += reader.row.bytes->len > 0;
+        addressed_with_bytes += reader.row.has_address && reader.row.bytes->len > 0;
+    }
+    source->form = with_address ? FORM_DISASSEMBLY : FORM_BARE_DISASSEMBLY;
+    return with_address ? 2 * addressed_with_bytes > with_address : 2 * with_bytes > rows;
+}
+
+/* Among rows with addresses, one without is interleaved source. */
+static bool is_code(const Source *source, const Row *row)
+{
+    return row->kind == ROW_CODE && (row->has_address || source->form == FORM_BARE_DISASSEMBLY);
+}
+
+static void decode_rows(Source *source, const char *text)
+{
+    source->listing = listing_new(source->target, source->path);
+    g_auto(Reader) reader = reader_new(source, text);
+    const Row *row = &reader.row;
+    g_autoptr(GByteArray) pending = g_byte_array_new();
+    uint64_t address = 0;
+    int line = 0;
+    for (bool more = true; more;) {
+        more = next_row(&reader);
+        /* A long instruction runs on in the next row, and so does a lone x86 lock prefix. */
+        bool is_lock = pending->len == 1 && pending->data[0] == 0xf0;
+        bool continues = more && is_code(source, row) && (!row->text->len || is_lock);
+        if (pending->len && !continues) {
+            listing_add_code(source->listing, pending->data, pending->len, address, line);
+            g_byte_array_set_size(pending, 0);
+        }
+        if (more && row->kind == ROW_FUNCTION)
+            listing_add_function(source->listing, row->text->str, reader.section,
+                                 reader.line_number);
+        if (!more || !is_code(source, row))
+            continue;
+        if (!pending->len) {
+            address = row->address;
+            line = reader.line_number;
+        }
+        g_byte_array_append(pending, row->bytes->data, row->bytes->len);
+    }
+}
+
+static void append_instruction(GString *assembly, const Reader *reader)
+{
+    GString *text = reader->row.text;
+    g_autofree char *label = g_strdup_printf("\\1.L%d_\\2", reader->section);
+    rewrite(text, "\\s+(#|//|;|@)\\s.*$", "");
+    rewrite(text, "([\\s,])(?:0x)?0*([[:xdigit:]]+) <.*>$", label);
+    rewrite(text, "^((?:\\w+ )?j[a-z]+\\s+)(?:0x)?0*([[:xdigit:]]+)$", label);
+    rewrite(text, "(?<=[\\s,])<.*>(?=$|\\()", "symbol");
+    if (reader->row.has_address)
+        g_string_append_printf(assembly, ".L%d_%" G_GINT64_MODIFIER "x: ", reader->section,
+                               reader->row.address);
+    g_string_append(assembly, text->str);
+}
+
+static char *rows_as_assembly(const Source *source, const char *text)
+{
+    GString *assembly = g_string_new(NULL);
+    g_auto(Reader) reader = reader_new(source, text);
+    while (next_row(&reader)) {
+        if (reader.row.kind == ROW_FUNCTION)
+            g_string_append_printf(assembly,
+                                   "\"%s\":", g_strdelimit(reader.row.text->str, "\"\\", '_'));
+        else if (is_code(source, &reader.row))
+            append_instruction(assembly, &reader);
+        else if (reader.row.kind == ROW_NOTHING && strstr(reader.line->str, "LLVM-MCA-"))
+            g_string_append(assembly, reader.line->str);
+        g_string_append_c(assembly, '\n');
+    }
+    return g_string_free(assembly, false);
+}
+
+bool read_disassembly(Source *source, const char *text, const ReadOptions *options, GError **error)
+{
+    /* Markers are comments, which only the assembler reads. */
+    if (survey(source, text) && !strstr(text, "LLVM-MCA-")) {
+        decode_rows(source, text);
+        return true;
+    }
+    g_autofree char *assembly = rows_as_assembly(source, text);
+    ReadOptions as_gnu = {.syntax = options->syntax};
+    return read_assembly(source, assembly, &as_gnu, error);
+}

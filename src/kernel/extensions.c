@@ -1,0 +1,53 @@
+/* LLVM's x86 assembler takes every extension on every CPU, and its tables do not say which one an
+ * instruction belongs to. The names of the opcodes do. */
+#include "kernel/lines.h"
+#include "kernel/source.h"
+
+/* An opcode needs the feature of every row that it matches; the first that is missing is named. */
+static const struct {
+    const char *feature;
+    const char *opcodes;
+} EXTENSIONS[] = {
+    {"avx512f", "^V.*Z(128|256)?([rm][a-z0-9]*)?(_\\w+)?$|^K[A-Z]+[BWDQ]k"},
+    {"avx512vl", "^V.*Z(128|256)[rm]"},
+    {"avx512fp16", "^V(?!CVTPS2PH|CVTPH2PS|P)\\w*[PS]HZ"},
+    {"avx512bf16", "^V(DPBF16PS|CVTNE2?PS2BF16)Z"},
+    {"avx512vnni", "^VPDP(BUS|WSS)DS?Z"},
+    {"avx512vbmi", "^VP(ERM([IT]2)?B|MULTISHIFTQB)Z"},
+    {"avx512vbmi2", "^VP(SH[LR]DV?[WDQ]|(COMPRESS|EXPAND)[BW])Z"},
+    {"avx512ifma", "^VPMADD52[HL]UQZ"},
+    {"avx512vpopcntdq", "^VPOPCNT[DQ]"},
+    {"avxvnni", "^VPDP(BUS|WSS)DS?Y?r"},
+    {"amx-tile", "^(TILE|TDP|LDTILE|STTILE)"},
+    {"fma", "^VFN?M(ADD|SUB)+(132|213|231)[PS][SD]Y?[rm]"},
+    {"fma4", "^VFN?M(ADD|SUB)+[PS][SD]4"},
+    {"xop", "^V(PCMOV|PCOM[UBWDQ]|PMACS|PMADCS|PPERM|PROT|PSH[AL][BWDQ][rm]|FRCZ|PERMIL2)"},
+    {"f16c", "^VCVT(PH2PS|PS2PH)Y?[rm]"},
+    {"avx", "^V(?!ERR|ERW|M(CALL|CLEAR|FUNC|LAUNCH|LOAD|MCALL|PTR|READ|RESUME|RUN|SAVE|WRITE|X))"},
+    {"avx2", "^VP(?!ERMIL|TEST|CMOV)\\w*Y[rm]|^V(P?GATHER|PBROADCAST|PMASKMOV|PBLENDD|PS[LR][LA]V|"
+             "PERMP[SD]Y|\\w+I128|BROADCASTS[SD]Y?rr)"},
+    {"vaes", "^VAES\\w+[YZ]"},
+    {"vpclmulqdq", "^VPCLMULQDQ[YZ]"},
+    {"gfni", "^V?GF2P8"},
+    {"sha", "^SHA(1|256)"},
+    {"bmi", "^(ANDN|BEXTR|BLSI|BLSMSK|BLSR|TZCNT)\\d"},
+    {"bmi2", "^(BZHI|MULX|PDEP|PEXT|RORX|SARX|SHLX|SHRX)\\d"},
+    {"adx", "^AD[CO]X"},
+    {"lzcnt", "^LZCNT"},
+    {"popcnt", "^POPCNT"},
+    {"movbe", "^MOVBE"},
+    {"pclmul", "^PCLMUL"},
+    {"sse4a", "^(EXTRQ|INSERTQ|MOVNTS[SD])"},
+    {"sse4.2", "^(CRC32|PCMP[EI]STR|PCMPGTQ)"},
+    {"sse4.1", "^(P?BLEND|DPP[SD]|(EXTRACT|INSERT)PS|PMOV[SZ]X|PMUL(LD|DQ)|PTEST|ROUND|PACKUSDW|"
+               "PCMPEQQ|P(EXT|INS)R[BDQ]|PM(AX|IN)(S[BD]|U[WD])|MPSADBW)"},
+};
+
+const char *missing_extension(const Target *target, const char *opcode)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(EXTENSIONS); i++)
+        if (!target_has_feature(target, EXTENSIONS[i].feature) &&
+            matches(EXTENSIONS[i].opcodes, opcode))
+            return EXTENSIONS[i].feature;
+    return NULL;
+}

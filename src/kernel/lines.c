@@ -1,0 +1,50 @@
+#include "kernel/lines.h"
+
+#include <string.h>
+
+/* No line of code is this long, and a pattern's time can grow with the square of the length. */
+enum { MAX_MATCHED_LENGTH = 2000 };
+
+bool next_line(const char **cursor, GString *line)
+{
+    if (!**cursor)
+        return false;
+    size_t length = strcspn(*cursor, "\n");
+    g_string_truncate(line, 0);
+    g_string_append_len(line, *cursor, (gssize)length);
+    *cursor += length + ((*cursor)[length] == '\n');
+    return true;
+}
+
+const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+GRegex *regex_of(const char *pattern)
+{
+    static GHashTable *compiled;
+    if (!compiled)
+        compiled = g_hash_table_new(NULL, NULL);
+    GRegex *regex = g_hash_table_lookup(compiled, pattern);
+    if (!regex) {
+        regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+        g_hash_table_insert(compiled, (void *)pattern, regex);
+    }
+    return regex;
+}
+
+bool matches(const char *pattern, const char *text)
+{
+    return strlen(text) <= MAX_MATCHED_LENGTH && g_regex_match(regex_of(pattern), text, 0, NULL);
+}
+
+void rewrite(GString *line, const char *pattern, const char *replacement)
+{
+    if (!matches(pattern, line->str))
+        return;
+    g_autofree char *result =
+        g_regex_replace(regex_of(pattern), line->str, -1, 0, replacement, 0, NULL);
+    if (result)
+        g_string_assign(line, result);
+}

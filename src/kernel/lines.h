@@ -1,0 +1,19 @@
+/* Small tools for text that is handled a line at a time. */
+#ifndef MCA_SWEEP_KERNEL_LINES_H
+#define MCA_SWEEP_KERNEL_LINES_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Copies the line at the cursor, without its end, and moves on. False at the end of the text. */
+bool next_line(const char **cursor, GString *line);
+
+const char *skip_blanks(const char *text);
+
+/* The pattern must be a literal; it is compiled once and kept. */
+GRegex *regex_of(const char *pattern);
+bool matches(const char *pattern, const char *text);
+/* Replaces every match in the line. */
+void rewrite(GString *line, const char *pattern, const char *replacement);
+
+#endif

@@ -1,0 +1,261 @@
+/* Regions between the markers of llvm-mca, OSACA and IACA. */
+#include <string.h>
+
+#include "kernel/lines.h"
+#include "kernel/source.h"
+
+enum { MAX_OPEN_REGIONS = 100 };
+
+typedef enum { FAMILY_LLVM, FAMILY_OSACA, FAMILY_IACA, FAMILIES } Family;
+
+typedef struct {
+    Family family;
+    bool begins;
+    char *name; /* "" if it has none */
+    int length; /* in statements */
+} Marker;
+
+typedef struct {
+    char *name;
+    int line;
+    int first; /* statements, with the end excluded */
+    int end;
+    bool has_begin;
+} Span;
+
+typedef struct {
+    const Source *source;
+    MarkerRules rules;
+    GArray *spans;
+    GArray *open[FAMILIES];       /* indices of spans */
+    GHashTable *closed[FAMILIES]; /* their names */
+    bool *is_marker;              /* by statement */
+} Scan;
+
+static Span *span_at(const Scan *scan, guint index)
+{
+    return &g_array_index(scan->spans, Span, index);
+}
+
+static bool read_comment(const char *text, MarkerRules rules, Marker *marker)
+{
+    static const char *const WORDS[] = {"LLVM-MCA-BEGIN", "LLVM-MCA-END", "OSACA-BEGIN",
+                                        "OSACA-END"};
+    text += strspn(text, rules == MARKERS_ALL ? " \t#;/@*" : " \t");
+    for (int i = 0; i < (rules == MARKERS_ALL ? 4 : 2); i++) {
+        if (!g_str_has_prefix(text, WORDS[i]))
+            continue;
+        const char *rest = text + strlen(WORDS[i]);
+        /* To llvm-mca, blanks alone are a name. */
+        char *name = g_strdup(*skip_blanks(rest) ? skip_blanks(rest) : rest);
+        *marker = (Marker){i < 2 ? FAMILY_LLVM : FAMILY_OSACA, i % 2 == 0, name, 1};
+        if (rules != MARKERS_STRICT)
+            g_strstrip(name);
+        return true;
+    }
+    return false;
+}
+
+/* How many statements from the index on hold exactly these bytes, or 0. */
+static int statements_holding(const Source *source, int index, const char *bytes)
+{
+    int count = 0;
+    for (size_t left = strlen(bytes); left > 0; count++) {
+        if (index + count >= listing_count(source->listing))
+            return 0;
+        const Statement *next = statement_at(source, index + count);
+        size_t size = (size_t)next->size;
+        if (size == 0 || size > left || memcmp(next->bytes, bytes, size) != 0)
+            return 0;
+        bytes += size;
+        left -= size;
+    }
+    return count;
+}
+
+/* A move of 111 or 222 to a fixed register, and then some odd bytes. */
+static bool read_iaca_marker(const Source *source, int index, Marker *marker)
+{
+    const char *opcode = statement_at(source, index)->opcode;
+    if (!g_str_has_prefix(opcode, "MOV"))
+        return false;
+    const char *bytes = target_is(source->target, "X86") ? "\x64\x67\x90" : "\xd5\x03\x20\x1f";
+    int length = statements_holding(source, index + 1, bytes);
+    g_autofree char *text = length ? listing_print(source->listing, index) : NULL;
+    if (!text || !matches("\\b(ebx|x1)\\b", text) || !matches("\\b(111|222|0x6f|0xde)\\b", text))
+        return false;
+    *marker = (Marker){FAMILY_IACA, matches("111|0x6f", text), g_strdup(""), 1 + length};
+    return true;
+}
+
+static bool read_marker(const Scan *scan, int index, Marker *marker)
+{
+    const Statement *statement = statement_at(scan->source, index);
+    if (statement->kind == STATEMENT_COMMENT)
+        return read_comment(statement->text, scan->rules, marker);
+    return scan->rules == MARKERS_ALL && statement->kind == STATEMENT_INSTRUCTION &&
+           read_iaca_marker(scan->source, index, marker);
+}
+
+/* Its place among the family's open regions, or -1. */
+static int find_open(const Scan *scan, const Marker *marker)
+{
+    GArray *open = scan->open[marker->family];
+    for (guint i = 0; i < open->len; i++)
+        if (strcmp(span_at(scan, g_array_index(open, guint, i))->name, marker->name) == 0)
+            return (int)i;
+    return -1;
+}
+
+static bool refuse(const Scan *scan, int line, const Marker *marker, const char *problem,
+                   GError **error)
+{
+    g_autofree char *place = place_text(scan->source->path, line);
+    g_autofree char *name = excerpt_text(marker->name);
+    return fail(error, ERROR_USAGE, "%s: this %s%s%s marker %s", place,
+                marker->begins ? "BEGIN" : "END", *name ? " " : "", name, problem);
+}
+
+static bool begin_region(Scan *scan, int index, int line, const Marker *marker, GError **error)
+{
+    if (find_open(scan, marker) >= 0)
+        return refuse(
+            scan, line, marker,
+            "overlaps a region of the same name; end that first, or name them differently", error);
+    if (scan->open[marker->family]->len >= MAX_OPEN_REGIONS)
+        return refuse(scan, line, marker, "passes the limit of 100 open regions; end some", error);
+    Span span = {g_strdup(marker->name), line, index, listing_count(scan->source->listing), true};
+    g_array_append_val(scan->open[marker->family], scan->spans->len);
+    g_array_append_val(scan->spans, span);
+    return true;
+}
+
+static bool end_region(Scan *scan, int index, int line, const Marker *marker, GError **error)
+{
+    GArray *open = scan->open[marker->family];
+    GHashTable *closed = scan->closed[marker->family];
+    bool is_bare = !*marker->name;
+    int place = is_bare && open->len == 1 ? 0 : find_open(scan, marker);
+    if (place >= 0) {
+        Span *span = span_at(scan, g_array_index(open, guint, place));
+        span->end = index;
+        g_hash_table_add(closed, span->name);
+        g_array_remove_index(open, (guint)place);
+    } else if (is_bare && scan->spans->len == 0) {
+        Span from_the_top = {g_strdup(""), line, 0, index, false};
+        g_hash_table_add(closed, from_the_top.name);
+        g_array_append_val(scan->spans, from_the_top);
+    } else if (is_bare && open->len > 1) {
+        return refuse(scan, line, marker, "could end several regions; give it the name of one",
+                      error);
+    } else if (scan->rules != MARKERS_STRICT &&
+               (is_bare ? scan->spans->len > 0 : g_hash_table_contains(closed, marker->name))) {
+        note(scan->source->notes, line, "this END marker is a repeat; the first one counts");
+    } else {
+        return refuse(scan, line, marker, "ends no open region; check its name", error);
+    }
+    return true;
+}
+
+static bool scan_markers(Scan *scan, GError **error)
+{
+    for (int i = 0; i < listing_count(scan->source->listing); i++) {
+        Marker marker;
+        if (!read_marker(scan, i, &marker))
+            continue;
+        g_autofree char *name = marker.name;
+        int line = user_line(scan->source, statement_at(scan->source, i)->line);
+        memset(scan->is_marker + i, true, (size_t)marker.length);
+        if (!(marker.begins ? begin_region : end_region)(scan, i, line, &marker, error))
+            return false;
+    }
+    for (int family = 0; family < FAMILIES; family++)
+        for (guint i = 0; i < scan->open[family]->len; i++)
+            note(scan->source->notes,
+                 span_at(scan, g_array_index(scan->open[family], guint, i))->line,
+                 "this region has no END marker, so it runs to the end of the file");
+    return true;
+}
+
+static Piece *piece_of(const Scan *scan, const Span *span)
+{
+    Piece *piece = piece_new(g_strdup(span->name), g_strdup("region"));
+    piece->marked = true;
+    piece->line = span->line;
+    g_ptr_array_add(piece->labels, g_strdup(span->name));
+    for (int i = span->first; i < span->end; i++) {
+        const Statement *statement = statement_at(scan->source, i);
+        if (statement->kind != STATEMENT_INSTRUCTION || scan->is_marker[i])
+            continue;
+        if (statement->has_no_location && span->has_begin && scan->rules != MARKERS_ALL)
+            note(scan->source->notes, user_line(scan->source, statement->line),
+                 "left out of its region, as llvm-mca leaves out what a pseudo-instruction expands "
+                 "to; a sweep keeps it");
+        else
+            piece_add(piece, i);
+    }
+    return piece;
+}
+
+static bool same_steps(const Piece *one, const Piece *other)
+{
+    guint count = one->steps->len;
+    return count > 0 && count == other->steps->len &&
+           g_array_index(one->steps, Step, 0).index == g_array_index(other->steps, Step, 0).index;
+}
+
+static GPtrArray *pieces_of(const Scan *scan, GError **error)
+{
+    g_autoptr(GPtrArray) pieces = piece_array_new();
+    int unnamed = 0;
+    size_t total = 0;
+    for (guint i = 0; i < scan->spans->len; i++) {
+        Piece *piece = piece_of(scan, span_at(scan, i));
+        if (scan->rules == MARKERS_ALL && !*piece->name) {
+            /* Code is often marked for two tools at once. */
+            if (pieces->len && same_steps(piece, pieces->pdata[pieces->len - 1])) {
+                piece_free(piece);
+                continue;
+            }
+            g_free(piece->name);
+            piece->name = g_strdup_printf("%d", ++unnamed);
+        }
+        total += piece->steps->len;
+        if (piece->steps->len) {
+            g_ptr_array_add(pieces, piece);
+        } else {
+            note(scan->source->notes, piece->line, "this region has no instructions");
+            piece_free(piece);
+        }
+        if (total > MAX_STATEMENTS) {
+            fail(error, ERROR_USAGE, "%s: its regions pass the limit of %d instructions in all",
+                 scan->source->path, MAX_STATEMENTS);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&pieces);
+}
+
+GPtrArray *find_regions(const Source *source, MarkerRules rules, bool *has_markers, GError **error)
+{
+    Scan scan = {.source = source,
+                 .rules = rules,
+                 .spans = g_array_new(false, false, sizeof(Span)),
+                 .is_marker = g_new0(bool, listing_count(source->listing))};
+    for (int family = 0; family < FAMILIES; family++) {
+        scan.open[family] = g_array_new(false, false, sizeof(guint));
+        scan.closed[family] = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    GPtrArray *pieces = scan_markers(&scan, error) ? pieces_of(&scan, error) : NULL;
+    *has_markers = scan.spans->len > 0;
+
+    for (int family = 0; family < FAMILIES; family++) {
+        g_array_unref(scan.open[family]);
+        g_hash_table_unref(scan.closed[family]);
+    }
+    for (guint i = 0; i < scan.spans->len; i++)
+        g_free(span_at(&scan, i)->name);
+    g_array_unref(scan.spans);
+    g_free(scan.is_marker);
+    return pieces;
+}

@@ -1,0 +1,253 @@
+/* Which parts of a source are kernels: its regions, else its loops, else all of it. */
+#include <string.h>
+
+#include "kernel/graph.h"
+
+typedef struct {
+    const char *name; /* NULL for code before the first function */
+    int first;        /* statements, with the end excluded */
+    int end;
+} Function;
+
+static bool has_return(const Source *source)
+{
+    for (int i = 0; i < listing_count(source->listing); i++)
+        if (statement_at(source, i)->flow == FLOW_STOP)
+            return true;
+    return false;
+}
+
+static GHashTable *branch_targets(const Source *source)
+{
+    GHashTable *targets = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < listing_count(source->listing); i++) {
+        const Statement *statement = statement_at(source, i);
+        if (statement->target && !statement->is_call)
+            g_hash_table_add(targets, (void *)statement->target);
+    }
+    return targets;
+}
+
+/* Pasted code declares nothing. There a function is a label that nothing branches or falls to. */
+static GArray *find_functions(const Source *source)
+{
+    GArray *functions = g_array_new(false, false, sizeof(Function));
+    g_autoptr(GHashTable) targets = branch_targets(source);
+    bool returns = has_return(source);
+    bool is_fallen_into = false;
+    bool has_code = false;
+    Function current = {0};
+    for (int i = 0; i < listing_count(source->listing); i++) {
+        const Statement *statement = statement_at(source, i);
+        if (statement->kind == STATEMENT_INSTRUCTION) {
+            has_code = true;
+            is_fallen_into = !statement->is_call &&
+                             (statement->flow == FLOW_NEXT || statement->flow == FLOW_BRANCH);
+        }
+        if (statement->kind != STATEMENT_LABEL || statement->is_local || statement->text[0] == '.')
+            continue;
+        if (!statement->is_function && source->form == FORM_ASSEMBLY &&
+            (!returns || is_fallen_into || g_hash_table_contains(targets, statement->text) ||
+             (current.name && !has_code)))
+            continue;
+        current.end = i;
+        if (has_code)
+            g_array_append_val(functions, current);
+        current = (Function){statement->text, i, i};
+        has_code = false;
+    }
+    current.end = listing_count(source->listing);
+    if (has_code)
+        g_array_append_val(functions, current);
+    return functions;
+}
+
+static Piece *piece_of_path(const Source *source, const Graph *graph, const GArray *path,
+                            char *name, char *origin)
+{
+    Piece *piece = piece_new(name, origin);
+    for (guint i = 0; i < path->len; i++) {
+        int index = graph->statements[g_array_index(path, int, i)];
+        piece_add(piece, index);
+        while (--index >= 0 && statement_at(source, index)->kind != STATEMENT_INSTRUCTION)
+            if (statement_at(source, index)->kind == STATEMENT_LABEL)
+                g_ptr_array_add(piece->labels, g_strdup(statement_at(source, index)->text));
+    }
+    int top = graph->statements[g_array_index(path, int, 0)];
+    piece->line = user_line(source, statement_at(source, top)->line);
+    return piece;
+}
+
+static char *loop_origin(const Source *source, const Graph *graph, const Loop *loop)
+{
+    int index = graph->statements[loop->header];
+    const Statement *header = statement_at(source, index);
+    if (source->form != FORM_ASSEMBLY && header->size)
+        return g_strdup_printf("loop at 0x%" G_GINT64_MODIFIER "x", header->address);
+    for (int edge = graph->in.start[loop->header];
+         source->form == FORM_ASSEMBLY && edge < graph->in.start[loop->header + 1]; edge++) {
+        const Statement *branch = statement_at(source, graph->statements[graph->in.nodes[edge]]);
+        if (branch->target && graph->in.nodes[edge] + 1 != loop->header)
+            return g_strconcat("loop at ", branch->target, NULL);
+    }
+    return g_strdup("loop");
+}
+
+/* Returns the number of loops. */
+static guint add_loops(const Source *source, const Function *function, GPtrArray *pieces)
+{
+    g_autoptr(Graph) graph = graph_new(source, function->first, function->end);
+    g_autoptr(GArray) loops = innermost_loops(graph);
+    guint first_piece = pieces->len;
+    for (guint i = 0; i < loops->len; i++) {
+        const Loop *loop = &g_array_index(loops, Loop, i);
+        char *name = function->name ? g_strdup_printf("%s:%u", function->name, i + 1)
+                                    : g_strdup_printf("%u", i + 1);
+        Piece *piece =
+            piece_of_path(source, graph, loop->path, name, loop_origin(source, graph, loop));
+        piece->branches = loop->branches;
+        g_ptr_array_add(pieces, piece);
+    }
+    if (loops->len == 0 && function->name && graph->count > 0) {
+        g_autoptr(GArray) path = straight_path(graph);
+        Piece *piece =
+            piece_of_path(source, graph, path, g_strdup(function->name), g_strdup("function"));
+        piece->needs_selection = true;
+        piece->branches = (int)path->len < graph->count;
+        g_ptr_array_add(pieces, piece);
+    }
+    for (guint i = first_piece; i < pieces->len; i++)
+        ((Piece *)pieces->pdata[i])->function = function->name;
+    return loops->len;
+}
+
+Piece *whole_source(const Source *source)
+{
+    Piece *piece = piece_new(NULL, g_strdup("snippet"));
+    g_autoptr(Graph) graph = graph_new(source, 0, listing_count(source->listing));
+    for (int node = 0; node < graph->count; node++)
+        piece_add(piece, graph->statements[node]);
+    return piece;
+}
+
+static bool has_declared_function(const Source *source)
+{
+    for (int i = 0; i < listing_count(source->listing); i++)
+        if (statement_at(source, i)->is_function)
+            return true;
+    return false;
+}
+
+static bool has_named_function(const GArray *functions)
+{
+    return functions->len > 1 || (functions->len && g_array_index(functions, Function, 0).name);
+}
+
+bool is_whole_program(const Source *source)
+{
+    g_autoptr(GArray) functions = find_functions(source);
+    return has_named_function(functions) && has_return(source);
+}
+
+static GPtrArray *unmarked_pieces(const Source *source, const GArray *functions)
+{
+    GPtrArray *pieces = piece_array_new();
+    bool is_snippet = source->form == FORM_BARE_DISASSEMBLY ||
+                      (source->form == FORM_ASSEMBLY && !has_named_function(functions));
+    guint loops = 0;
+    for (guint i = 0; !is_snippet && i < functions->len; i++)
+        loops += add_loops(source, &g_array_index(functions, Function, i), pieces);
+    bool is_compiled = has_named_function(functions) && has_return(source) &&
+                       (has_declared_function(source) || source->form != FORM_ASSEMBLY);
+    if (functions->len > 0 && (is_snippet || (!loops && functions->len == 1 && !is_compiled))) {
+        Piece *snippet = whole_source(source);
+        snippet->function = g_array_index(functions, Function, 0).name;
+        g_ptr_array_set_size(pieces, 0);
+        g_ptr_array_add(pieces, snippet);
+    }
+    return pieces;
+}
+
+static int first_index(const Piece *piece)
+{
+    return g_array_index(piece->steps, Step, 0).index;
+}
+
+/* A loop that sets the vector state itself starts each trip with what the last one left. */
+static void inherit_vector_state(const Source *source, Piece *piece, Instruments state)
+{
+    Step *steps = (Step *)piece->steps->data;
+    bool is_loop = g_str_has_prefix(piece->origin, "loop");
+    for (guint i = 0; is_loop && i < piece->steps->len; i++)
+        advance_vector_state(source, steps[i].index, &state);
+    if (piece->marked && !state.values[INSTRUMENT_LMUL])
+        return; /* as in llvm-mca, then */
+    for (guint i = 0; i < piece->steps->len; i++) {
+        advance_vector_state(source, steps[i].index, &state);
+        steps[i].instruments.values[INSTRUMENT_LMUL] = state.values[INSTRUMENT_LMUL];
+        steps[i].instruments.values[INSTRUMENT_SEW] = state.values[INSTRUMENT_SEW];
+    }
+}
+
+/* Takes the pieces that start in the function, from `*next` on; they are in the order of the text.
+ */
+static void place_in_function(const Source *source, const Function *function, GPtrArray *pieces,
+                              guint *next)
+{
+    g_autoptr(Graph) graph = NULL;
+    g_autofree Instruments *states = NULL;
+    int node = 0;
+    for (; *next < pieces->len && first_index(pieces->pdata[*next]) < function->end; ++*next) {
+        Piece *piece = pieces->pdata[*next];
+        piece->function = function->name;
+        if (!target_is(source->target, "RISCV") || !piece->name)
+            continue;
+        if (!graph) {
+            graph = graph_new(source, function->first, function->end);
+            states = reaching_vector_state(source, graph);
+        }
+        while (node < graph->count && graph->statements[node] < first_index(piece))
+            node++;
+        inherit_vector_state(source, piece, states[node]);
+    }
+}
+
+bool set_instruments(const Source *source, GPtrArray *pieces, bool like_llvm_mca, GError **error)
+{
+    int count = listing_count(source->listing);
+    g_autofree Instruments *states = g_new0(Instruments, count + 1);
+    Instruments state = {0};
+    for (int i = 0; i < count; i++) {
+        if (!listing_update_instruments(source->listing, i, &state, error))
+            return false;
+        if (!like_llvm_mca || !statement_at(source, i)->has_no_location)
+            states[i] = state;
+    }
+    for (guint i = 0; i < pieces->len; i++) {
+        GArray *steps = ((Piece *)pieces->pdata[i])->steps;
+        for (guint j = 0; j < steps->len; j++)
+            g_array_index(steps, Step, j).instruments = states[g_array_index(steps, Step, j).index];
+    }
+    return true;
+}
+
+GPtrArray *find_pieces(const Source *source, GError **error)
+{
+    bool has_markers = false;
+    g_autoptr(GPtrArray) pieces = find_regions(source, MARKERS_ALL, &has_markers, error);
+    if (!pieces)
+        return NULL;
+    g_autoptr(GArray) functions = find_functions(source);
+    if (!has_markers) {
+        g_ptr_array_unref(pieces);
+        pieces = unmarked_pieces(source, functions);
+    }
+    if (pieces->len == 1 && !((Piece *)pieces->pdata[0])->steps->len)
+        g_ptr_array_set_size(pieces, 0);
+    if (!set_instruments(source, pieces, false, error))
+        return NULL;
+    guint next = 0;
+    for (guint i = 0; i < functions->len; i++)
+        place_in_function(source, &g_array_index(functions, Function, i), pieces, &next);
+    return g_steal_pointer(&pieces);
+}

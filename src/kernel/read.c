@@ -1,0 +1,152 @@
+/* Bytes to a listing. */
+#include <string.h>
+
+#include "kernel/lines.h"
+#include "kernel/source.h"
+
+enum { MAX_ERRORS_SHOWN = 10, SNIFFED_BYTES = 512 };
+
+/* A refused directive is passed over, unless the instructions depend on it. */
+static const char HARMLESS_DIRECTIVE[] =
+    "(?i)^\\s*\\.(?!inc|macro|end[mri]|rep|irp|if|else|err|abort|ins[tn]|byte|code|intel|att)"
+    "\\w+(\\s|$)";
+
+/* A loop that was cut out of its function may still name labels there. */
+static const char UNDEFINED_LABEL[] = "^(directional label undefined|assembler local symbol)";
+
+typedef struct {
+    Listing *listing;
+    int errors;
+} Attempt;
+
+static char **split_lines(const char *text)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    g_autoptr(GString) line = g_string_new(NULL);
+    while (next_line(&text, line))
+        g_ptr_array_add(lines, g_strdup(line->str));
+    g_ptr_array_add(lines, g_strdup("")); /* errors at the end of the file are on this one */
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, false);
+}
+
+static bool is_error(const Statement *statement)
+{
+    return statement->kind == STATEMENT_ERROR && !matches(UNDEFINED_LABEL, statement->text);
+}
+
+static Attempt parse(const Source *source, const char *text, const ParseOptions *options,
+                     GError **error)
+{
+    Attempt attempt = {
+        listing_parse(source->target, source->path, text, strlen(text), options, error), 0};
+    for (int i = 0; attempt.listing && i < listing_count(attempt.listing); i++)
+        attempt.errors += is_error(&listing_statements(attempt.listing)[i]);
+    return attempt;
+}
+
+static void keep_better(Attempt *best, Attempt other)
+{
+    if (other.listing && other.errors < best->errors) {
+        listing_free(best->listing);
+        *best = other;
+    } else {
+        listing_free(other.listing);
+    }
+}
+
+static char *repair_refused_lines(const Source *source, const char *text, const Listing *listing)
+{
+    g_auto(GStrv) lines = split_lines(text);
+    int line_count = (int)g_strv_length(lines);
+    int done = 0;
+    for (int i = 0; i < listing_count(listing); i++) {
+        const Statement *refused = &listing_statements(listing)[i];
+        if (!is_error(refused) || refused->line <= done || refused->line > line_count)
+            continue;
+        done = refused->line;
+        g_autofree char *line = lines[done - 1];
+        bool harmless = matches(HARMLESS_DIRECTIVE, line);
+        lines[done - 1] = harmless ? g_strdup("") : repair_line(source->target, line);
+        if (harmless) {
+            const char *directive = skip_blanks(line);
+            note(source->notes, user_line(source, done),
+                 "LLVM's assembler refuses this %.*s directive; it is passed over",
+                 (int)strcspn(directive, " \t"), directive);
+        }
+    }
+    return g_strjoinv("\n", lines);
+}
+
+bool read_assembly(Source *source, const char *text, const ReadOptions *options, GError **error)
+{
+    ParseOptions how = {.masm_integers = options->like_llvm_mca,
+                        .decodes_data = !options->like_llvm_mca};
+    g_autofree char *prepared = prepare_assembly(source->target, text, how.decodes_data);
+    how.intel = options->syntax ? g_ascii_strcasecmp(options->syntax, "intel") == 0
+                                : looks_like_intel(source->target, prepared);
+    how.intel = how.intel && target_is(source->target, "X86");
+    if (how.intel && !options->syntax && source->form == FORM_ASSEMBLY)
+        note(source->notes, 0, "read as Intel syntax, since its registers have no %%");
+
+    Attempt best = parse(source, prepared, &how, error);
+    if (!best.listing)
+        return false;
+    if (best.errors) {
+        g_autofree char *repaired = repair_refused_lines(source, prepared, best.listing);
+        keep_better(&best, parse(source, repaired, &how, NULL));
+        how.masm_integers = !how.masm_integers;
+        if (best.errors)
+            keep_better(&best, parse(source, repaired, &how, NULL));
+    }
+    source->listing = best.listing;
+    /* A listing shows padding and data too, so only its kernels must be sound. */
+    return source->form != FORM_ASSEMBLY ||
+           check_statements(source, 0, listing_count(source->listing), error);
+}
+
+bool check_statements(const Source *source, int first, int end, GError **error)
+{
+    g_autoptr(GString) message = g_string_new(NULL);
+    int count = 0;
+    int last_line = 0;
+    for (int i = first; i < end; i++) {
+        const Statement *refused = statement_at(source, i);
+        if (!is_error(refused) || refused->line == last_line || count++ >= MAX_ERRORS_SHOWN)
+            continue;
+        last_line = refused->line;
+        g_autofree char *place = place_text(source->path, user_line(source, refused->line));
+        g_autofree char *words = excerpt_text(refused->text);
+        g_string_append_printf(message, "%s%s: %s", count > 1 ? "\n" : "", place, words);
+        if (count == 1)
+            g_string_append_printf(message, "; correct the line, or check that it is code for %s",
+                                   target_machine(source->target)->arch);
+    }
+    if (count > MAX_ERRORS_SHOWN)
+        g_string_append_printf(message, "\nand %d more errors", count - MAX_ERRORS_SHOWN);
+    return count == 0 || fail(error, ERROR_USAGE, "%s", message->str);
+}
+
+/* UTF-16 has NULs too, but never two in a row among ASCII. */
+bool is_binary(const char *bytes, size_t length)
+{
+    for (size_t i = 1; i < MIN(length, SNIFFED_BYTES); i++)
+        if (!bytes[i - 1] && !bytes[i])
+            return true;
+    return false;
+}
+
+bool read_source(Source *source, const char *bytes, size_t length, const ReadOptions *options,
+                 GError **error)
+{
+    if (is_binary(bytes, length)) {
+        source->form = FORM_DISASSEMBLY;
+        source->listing = listing_read_object(source->target, source->path, bytes, length, error);
+        return source->listing != NULL;
+    }
+    g_autofree char *text = text_from_bytes(bytes, length, source->path, error);
+    if (!text)
+        return false;
+    return looks_like_disassembly(text) ? read_disassembly(source, text, options, error)
+                                        : read_assembly(source, text, options, error);
+}

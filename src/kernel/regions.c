@@ -1,0 +1,147 @@
+#include "kernel/regions.h"
+
+#include <string.h>
+
+#include "kernel/lines.h"
+#include "kernel/source.h"
+
+static GPtrArray *cut_regions(const Source *source, MarkerRules rules, GError **error)
+{
+    bool has_markers = false;
+    g_autoptr(GPtrArray) pieces = find_regions(source, rules, &has_markers, error);
+    if (pieces && !has_markers)
+        g_ptr_array_add(pieces, whole_source(source));
+    return pieces && set_instruments(source, pieces, true, error) ? g_steal_pointer(&pieces) : NULL;
+}
+
+static bool has_errors(const Source *source)
+{
+    for (int i = 0; i < listing_count(source->listing); i++)
+        if (statement_at(source, i)->kind == STATEMENT_ERROR)
+            return true;
+    return false;
+}
+
+/* NULL, with no error, where llvm-mca refuses the text. */
+static GPtrArray *read_like_llvm_mca(Source *source, const char *text, size_t length,
+                                     const RegionOptions *options, GError **error)
+{
+    ParseOptions how = {.masm_integers = true};
+    g_autoptr(GError) problem = NULL;
+    source->listing = listing_parse(source->target, source->path, text, length, &how, &problem);
+    if (!source->listing && strstr(problem->message, "limit"))
+        g_propagate_error(error, g_steal_pointer(&problem));
+    if (!source->listing || (has_errors(source) && !options->skips_parse_failures))
+        return NULL;
+    for (int i = 0; i < listing_count(source->listing); i++) {
+        const Statement *refused = statement_at(source, i);
+        if (refused->kind == STATEMENT_ERROR)
+            note(source->notes, refused->line, "%s; skipped", refused->text);
+    }
+    if (looks_like_intel(source->target, text))
+        note(source->notes, 0,
+             "this looks like Intel syntax but is read as AT&T, where a register without %% is an "
+             "address; start it with .intel_syntax noprefix");
+    return cut_regions(source, MARKERS_STRICT, NULL);
+}
+
+static void note_dropped_encodings(const Source *source, const char *text)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (!strstr(text, ".inst"))
+        return;
+    for (int number = 1; next_line(&text, line); number++)
+        if (matches("^\\s*([\\w.$]+:\\s*)*\\.inst\\b", line->str))
+            note(source->notes, number,
+                 "an instruction given as .inst is left out, as in llvm-mca; a sweep decodes it");
+}
+
+/* Where a sweep would cut the file in another way. */
+static void note_other_readings(const Source *source, const GPtrArray *pieces)
+{
+    g_autoptr(Notes) ignored = notes_new(source->path);
+    Source quiet = *source;
+    quiet.notes = ignored;
+    bool has_markers = false;
+    g_autoptr(GPtrArray) regions = find_regions(&quiet, MARKERS_ALL, &has_markers, NULL);
+    if (!pieces->len || ((Piece *)pieces->pdata[0])->marked)
+        return;
+    if (has_markers)
+        note(source->notes, 0,
+             "its markers are ignored, as in llvm-mca, which reads only LLVM-MCA-BEGIN after one "
+             "comment sign; a sweep reads them");
+    else if (is_whole_program(source))
+        note(
+            source->notes, 0,
+            "whole functions are simulated as one loop body, as in llvm-mca; mark a region, or let "
+            "a sweep find the loops (see `mca-sweep kernels`)");
+}
+
+static void region_free(void *region)
+{
+    kernel_free(((Region *)region)->kernel);
+    g_free(region);
+}
+
+static GPtrArray *lower_regions(const Source *source, GPtrArray *pieces,
+                                const RegionOptions *options, GError **error)
+{
+    const char *skips = options->skips_unscheduled ? "skipped" : NULL;
+    g_autoptr(GPtrArray) kernels = lower_pieces(source, pieces, skips, error);
+    if (!kernels)
+        return NULL;
+    g_autoptr(GPtrArray) regions = g_ptr_array_new_with_free_func(region_free);
+    for (guint i = 0; i < kernels->len; i++) {
+        const Piece *piece = pieces->pdata[i];
+        if (!((Kernel *)kernels->pdata[i])->count)
+            continue;
+        Region *region = g_new(Region, 1);
+        *region = (Region){g_steal_pointer(&kernels->pdata[i]), piece->marked};
+        region->kernel->name = g_strdup(piece->name ? piece->name : "");
+        inspect_kernel(source, piece, region->kernel, options->may_alias);
+        g_ptr_array_add(regions, region);
+    }
+    if (regions->len)
+        return g_steal_pointer(&regions);
+    g_autofree char *place = place_text(source->path, 0);
+    fail(error, ERROR_USAGE, "%s: no assembly instructions found", place);
+    return NULL;
+}
+
+GPtrArray *load_regions(Target *target, const char *path, const RegionOptions *options,
+                        GPtrArray *warnings, GError **error)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    size_t length = 0;
+    g_autofree char *bytes = read_file_bytes(is_stdin ? "/dev/stdin" : path,
+                                             (size_t)MAX_KERNEL_FILE_MIB << 20, &length, error);
+    if (!bytes)
+        return NULL;
+    g_auto(Source) source = {.target = target, .path = is_stdin ? "<stdin>" : path};
+    g_autoptr(Notes) exact_notes = notes_new(source.path);
+    g_autoptr(Notes) tolerant_notes = notes_new(source.path);
+    g_autoptr(GError) past_limits = NULL;
+    g_autoptr(GPtrArray) pieces = NULL;
+
+    source.notes = exact_notes;
+    if (!is_binary(bytes, length))
+        pieces = read_like_llvm_mca(&source, bytes, length, options, &past_limits);
+    if (past_limits) {
+        g_propagate_error(error, g_steal_pointer(&past_limits));
+        return NULL;
+    }
+    if (!pieces) {
+        source_clear(&source);
+        source.notes = tolerant_notes;
+        if (read_source(&source, bytes, length, &(ReadOptions){.like_llvm_mca = true}, error))
+            pieces = cut_regions(&source, MARKERS_TOLERANT, error);
+    }
+    if (!pieces)
+        return NULL;
+    note_dropped_encodings(&source, bytes);
+    note_other_readings(&source, pieces);
+    GPtrArray *regions = lower_regions(&source, pieces, options, error);
+    warn_about_target(target, warnings);
+    notes_append_to(source.notes, warnings);
+    return regions;
+}

@@ -1,0 +1,113 @@
+/* The inside of this folder. A file is read to a Source, cut into Pieces, and each piece is
+ * lowered and inspected. */
+#ifndef MCA_SWEEP_KERNEL_SOURCE_H
+#define MCA_SWEEP_KERNEL_SOURCE_H
+
+#include "kernel/load.h"
+#include "kernel/notes.h"
+#include "model/text.h"
+#include "llvm/listing.h"
+
+typedef enum {
+    FORM_ASSEMBLY,
+    FORM_DISASSEMBLY,      /* an object file, or a listing with addresses */
+    FORM_BARE_DISASSEMBLY, /* a listing without them */
+} Form;
+
+typedef struct {
+    Target *target;
+    const char *path;
+    Notes *notes;
+    Listing *listing;
+    Form form;
+    GArray *source_lines; /* of compiled code: the source's line for each line of assembly */
+} Source;
+
+void source_clear(Source *source);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
+
+const Statement *statement_at(const Source *source, int index);
+int user_line(const Source *source, int line);
+
+/* Instructions that are to be one kernel. */
+typedef struct {
+    char *name;           /* after the stem and a colon, or NULL */
+    char *origin;         /* as in Kernel */
+    const char *function; /* the one that it is in, or NULL */
+    GPtrArray *labels;    /* the names that it goes by: its region's, or the labels in it */
+    GArray *steps;        /* of Step */
+    int line;             /* where it starts */
+    bool marked;
+    bool needs_selection;
+    bool branches; /* its steps are one of several paths */
+} Piece;
+
+Piece *piece_new(char *name, char *origin); /* takes the strings */
+void piece_free(Piece *piece);
+GPtrArray *piece_array_new(void);
+void piece_add(Piece *piece, int index);
+
+/* read.c */
+typedef struct {
+    const char *syntax; /* as in LoadOptions */
+    bool like_llvm_mca; /* where both readings work, take llvm-mca's over GNU as's */
+} ReadOptions;
+
+bool is_binary(const char *bytes, size_t length);
+/* Fills the source's listing from an object file, a disassembler's listing or assembly. */
+bool read_source(Source *source, const char *bytes, size_t length, const ReadOptions *options,
+                 GError **error);
+bool read_assembly(Source *source, const char *text, const ReadOptions *options, GError **error);
+/* Fails if there are error statements between two indices, and names the first few. */
+bool check_statements(const Source *source, int first, int end, GError **error);
+
+/* dialect.c: each result has the lines of its argument, one for one. */
+char *prepare_assembly(const Target *target, const char *text, bool decodes);
+char *repair_line(const Target *target, const char *line);
+bool looks_like_intel(const Target *target, const char *text);
+
+/* disassembly.c */
+bool looks_like_disassembly(const char *text);
+bool read_disassembly(Source *source, const char *text, const ReadOptions *options, GError **error);
+
+/* hex.c: a piece for each good row. */
+GPtrArray *read_hex_blocks(Source *source, const char *text, GError **error);
+
+/* compile.c */
+bool needs_compiler(const char *path, const char *text);
+char *compile_source(Source *source, const LoadOptions *options, const Variant *variant,
+                     GError **error);
+
+/* markers.c: a piece for each region that is not empty; NULL on error. Without markers, no piece.
+ */
+typedef enum {
+    MARKERS_STRICT,   /* llvm-mca's rules */
+    MARKERS_TOLERANT, /* and a repeated END, and blanks after a name */
+    MARKERS_ALL,      /* and doubled comment signs, OSACA and IACA */
+} MarkerRules;
+
+GPtrArray *find_regions(const Source *source, MarkerRules rules, bool *has_markers, GError **error);
+
+/* pieces.c */
+GPtrArray *find_pieces(const Source *source, GError **error);
+Piece *whole_source(const Source *source);
+bool is_whole_program(const Source *source);
+/* Gives each step the instruments that the text before it leaves in force. */
+bool set_instruments(const Source *source, GPtrArray *pieces, bool like_llvm_mca, GError **error);
+
+/* lower.c. With `skips` NULL, instructions that the model lacks are an error that lists them all.
+ * Otherwise they are left out, and noted with those words. An empty kernel is kept. */
+GPtrArray *lower_pieces(const Source *source, GPtrArray *pieces, const char *skips, GError **error);
+
+/* inspect.c: notes what the model cannot see or gets wrong. */
+void inspect_kernel(const Source *source, const Piece *piece, const Kernel *kernel, bool may_alias);
+void warn_about_target(const Target *target, GPtrArray *warnings);
+
+/* extensions.c: an x86 extension that the opcode needs and the CPU lacks, or NULL. */
+const char *missing_extension(const Target *target, const char *opcode);
+
+/* names.c */
+char **distinct_stems(const char *const *paths);
+bool piece_matches(const Piece *piece, const char *stem, const char *name, const char *pattern);
+
+#endif
