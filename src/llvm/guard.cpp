@@ -1,5 +1,6 @@
 #include "llvm/guard.h"
 
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/Support/ErrorHandling.h>
 
