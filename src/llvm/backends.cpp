@@ -4,7 +4,10 @@
 #include <llvm-c/Target.h>
 #include <llvm/MC/MCTargetOptionsCommandFlags.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/TargetParser/AArch64TargetParser.h>
 #include <llvm/TargetParser/Host.h>
+
+#include <set>
 
 #define LLVM_TARGETMCA(name) extern "C" void LLVMInitialize##name##TargetMCA();
 #include <llvm/Config/TargetMCAs.def>
@@ -55,70 +58,24 @@ const struct Family {
 };
 
 // LLVM's tables do not name their models. Of the CPUs that share one, these gave it its name.
-const StringRef NAMESAKES[] = {
-    "sandybridge",
-    "haswell",
-    "broadwell",
-    "skylake",
-    "skylake-avx512",
-    "icelake-server",
-    "alderlake",
-    "sapphirerapids",
-    "lunarlake",
-    "atom",
-    "silvermont",
-    "bdver2",
-    "btver2",
-    "znver4",
-    "cortex-a53",
-    "cortex-a55",
-    "cortex-a510",
-    "cortex-a57",
-    "cyclone",
-    "neoverse-n1",
-    "neoverse-n2",
-    "neoverse-n3",
-    "neoverse-v1",
-    "neoverse-v2",
-    "neoverse-v3",
-    "neoverse-v3ae",
-    "thunderx",
-    "ampere1",
-    "ampere1b",
-    "a64fx",
-    "falkor",
-    "olympus",
-    "cortex-a9",
-    "cortex-m4",
-    "cortex-m55",
-    "cortex-m85",
-    "cortex-r52",
-    "swift",
-    "rocket-rv64",
-    "sifive-u74",
-    "sifive-p450",
-    "sifive-p670",
-    "sifive-p550",
-    "pwr9",
-    "pwr10",
-    "z196",
-    "zEC12",
-    "z13",
-    "z14",
-    "z15",
-    "z16",
-    "z17",
-    "mips32r2",
-    "i6400",
-    "tahiti",
-    "gfx942",
-    "gfx1010",
-    "gfx1100",
-    "gfx1200",
-    "gfx1250",
-};
+constexpr StringRef NAMESAKES =
+    " alderlake atom bdver2 broadwell haswell icelake-server sandybridge sapphirerapids silvermont"
+    " skylake-avx512 znver1 znver4 a64fx ampere1 apple-a7 cortex-a510 cortex-a53 cortex-a55"
+    " cortex-a57 falkor neoverse-n2 neoverse-n3 neoverse-v1 neoverse-v2 neoverse-v3 thunderx"
+    " cortex-a9 cortex-m4 cortex-m55 cortex-r52 swift rocket-rv64 sifive-p450 sifive-7-series pwr8"
+    " pwr10 z196 zEC12 z13 z14 z15 z16 z17 mips32r2 i6400 gfx600 gfx601 gfx942 gfx1010 gfx1100"
+    " gfx1200 gfx1250 ";
+
+// LLVM wrote one model for each of these families, so no member borrows it from another.
+constexpr StringRef FAMILY_MODELS = " rocket-rv64 sifive-7-series andes-45-series mips32r2 gfx600"
+                                    " gfx601 gfx1010 gfx1100 gfx1200 syntacore-scr1-base ";
 
 bool has_mc_flags = false;
+
+bool has_word(StringRef words, StringRef word)
+{
+    return words.contains((" " + word + " ").str());
+}
 
 // A subtarget that is good for listing an architecture's CPUs; null if this LLVM lacks it.
 std::unique_ptr<llvm::MCSubtargetInfo> catalogue_of(const char *name)
@@ -149,6 +106,8 @@ bool belongs(const Family &family, const llvm::MCSubtargetInfo &catalogue,
 
 const llvm::SubtargetSubTypeKV *find_cpu(const llvm::MCSubtargetInfo &catalogue, StringRef name)
 {
+    if (catalogue.getTargetTriple().isAArch64())
+        name = llvm::AArch64::resolveCPUAlias(name);
     for (const auto &cpu : catalogue.getAllProcessorDescriptions())
         if (name == cpu.Key)
             return &cpu;
@@ -162,11 +121,22 @@ const llvm::SubtargetSubTypeKV &namesake(const llvm::MCSubtargetInfo &catalogue,
     for (const auto &other : catalogue.getAllProcessorDescriptions()) {
         if (other.SchedModel != cpu.SchedModel)
             continue;
-        if (llvm::is_contained(NAMESAKES, StringRef(other.Key)))
+        if (has_word(NAMESAKES, other.Key))
             return other;
         first = first ? first : &other;
     }
     return first ? *first : cpu;
+}
+
+std::set<StringRef> names_in(const llvm::MCSubtargetInfo &catalogue)
+{
+    llvm::SmallVector<StringRef> with_aliases;
+    if (catalogue.getTargetTriple().isAArch64())
+        llvm::AArch64::fillValidCPUArchList(with_aliases);
+    std::set<StringRef> names(with_aliases.begin(), with_aliases.end());
+    for (const auto &cpu : catalogue.getAllProcessorDescriptions())
+        names.insert(cpu.Key);
+    return names;
 }
 
 const char *triple_for(const Family &family)
@@ -211,18 +181,19 @@ const char *bridge::default_triple(StringRef name)
 GArray *list_cpus(void)
 {
     GArray *cpus = g_array_new(false, false, sizeof(CpuInfo));
-    llvm::SmallPtrSet<const void *, 32> listed;
+    std::set<std::pair<const void *, StringRef>> listed;
     for (const Family &family : FAMILIES) {
         auto catalogue = catalogue_of(family.triple);
         if (!catalogue)
             continue;
-        for (const auto &cpu : catalogue->getAllProcessorDescriptions()) {
-            const llvm::MCSchedModel &model = *cpu.SchedModel;
-            if (!model.hasInstrSchedModel() || !belongs(family, *catalogue, cpu) ||
-                !listed.insert(&cpu).second)
+        for (StringRef name : names_in(*catalogue)) {
+            const auto *cpu = find_cpu(*catalogue, name);
+            if (!cpu || !cpu->SchedModel->hasInstrSchedModel() ||
+                !belongs(family, *catalogue, *cpu) || !listed.emplace(cpu, name).second)
                 continue;
-            CpuInfo info = {cpu.Key, triple_for(family), namesake(*catalogue, cpu).Key,
-                            !model.isOutOfOrder(), static_cast<int>(model.IssueWidth)};
+            CpuInfo info = {bridge::intern(name), triple_for(family),
+                            namesake(*catalogue, *cpu).Key, !cpu->SchedModel->isOutOfOrder(),
+                            static_cast<int>(cpu->SchedModel->IssueWidth)};
             g_array_append_val(cpus, info);
         }
     }
@@ -236,7 +207,7 @@ const char *target_borrowed_model(const Target *target)
         return nullptr;
     const auto &owner = namesake(*target->subtarget, *cpu);
     bool is_alias = owner.Implies.getAsBitset() == cpu->Implies.getAsBitset();
-    return is_alias ? nullptr : owner.Key;
+    return is_alias || has_word(FAMILY_MODELS, owner.Key) ? nullptr : owner.Key;
 }
 
 bool set_llvm_options(const char *const *arguments, GError **error)
