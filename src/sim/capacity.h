@@ -7,7 +7,7 @@
 #include "sim/state.h"
 
 #ifdef __SSE2__
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
 #if DETAILED
@@ -20,7 +20,11 @@ typedef int16_t Lane;
 #define LANE_LIMIT NARROW_LIMIT
 #endif
 
+#ifdef __AVX2__
+typedef Lane Vector __attribute__((vector_size(32), may_alias));
+#else
 typedef Lane Vector __attribute__((vector_size(16), may_alias));
+#endif
 enum { LANES_PER_VECTOR = sizeof(Vector) / sizeof(Lane) };
 
 HOT int vector_count(const Simulator *simulator)
@@ -36,20 +40,35 @@ HOT const Vector *table_of(const Op *op, LaneTable table)
 
 HOT Vector vector_max(Vector a, Vector b)
 {
-#if defined(__SSE2__) && !DETAILED
+#if defined(__AVX2__) && !DETAILED
+    return (Vector)_mm256_max_epi16((__m256i)a, (__m256i)b);
+#elif defined(__SSE2__) && !DETAILED
     return (Vector)_mm_max_epi16((__m128i)a, (__m128i)b);
 #else
     return (a & (a > b)) | (b & ~(a > b));
 #endif
 }
 
-HOT bool any_lane(Vector truth)
+/* A bit for each narrow lane; in the full build, only whether there is any. */
+typedef unsigned LaneSet;
+
+HOT LaneSet lanes_above(const Simulator *simulator, const Vector *a, const Vector *b)
 {
-#ifdef __SSE2__
-    return _mm_movemask_epi8((__m128i)truth) != 0;
+#if defined(__AVX2__) && !DETAILED
+    (void)simulator;
+    const __m256i above = (__m256i)(a[0] > b[0]);
+    return (LaneSet)_mm_movemask_epi8(
+        _mm_packs_epi16(_mm256_castsi256_si128(above), _mm256_extracti128_si256(above, 1)));
+#elif defined(__SSE2__) && !DETAILED
+    (void)simulator;
+    return (LaneSet)_mm_movemask_epi8(
+        _mm_packs_epi16((__m128i)(a[0] > b[0]), (__m128i)(a[1] > b[1])));
 #else
-    typedef uint64_t Halves __attribute__((vector_size(16)));
-    return (((Halves)truth)[0] | ((Halves)truth)[1]) != 0;
+    LaneSet set = 0;
+    for (int lane = 0; lane < vector_count(simulator) * LANES_PER_VECTOR; lane++)
+        set |= (LaneSet)(((const Lane *)a)[lane] > ((const Lane *)b)[lane])
+               << (DETAILED ? 0 : lane);
+    return set;
 #endif
 }
 
@@ -72,58 +91,36 @@ static inline void capacity_start(Simulator *simulator)
             const Vector unchecked = (demand == 0) & (2 * (LANE_LIMIT - 1) + 1);
             ((Vector *)LANES(*op)[LANES_ROOM])[v] = vector_max(room, unchecked);
         }
+        op->shapes_slots = op->begins_group || op->ends_group || op->uops > simulator->width;
         const Lane entries = (Lane)smaller(LANES(*op)[LANES_DEMAND][ROB_LANE], sizes[ROB_LANE]);
         LANES(*op)[LANES_TAKEN][ROB_LANE] = entries;
         LANES(*op)[LANES_FREED_AT_RETIRE][ROB_LANE] = entries;
     }
 }
 
-/* Also records how large each structure would have to be for the instruction to fit unclamped. */
-HOT bool capacity_lacks_room(Simulator *simulator, const Op *op)
+/* The structures that lack room. Also records how large each would have to be for the instruction
+ * to fit unclamped. */
+HOT LaneSet capacity_check(Simulator *simulator, const Op *op)
 {
     const Vector *used = (const Vector *)LANES(simulator->used);
     Vector *need = (Vector *)LANES(simulator->need);
-    Vector full = {0};
-    for (int v = 0; v < vector_count(simulator); v++) {
+    const LaneSet full = lanes_above(simulator, used, table_of(op, LANES_ROOM));
+    for (int v = 0; v < vector_count(simulator); v++)
         need[v] = vector_max(need[v], used[v] + table_of(op, LANES_DEMAND)[v]);
-        full |= used[v] > table_of(op, LANES_ROOM)[v];
-    }
-    return any_lane(full);
-}
-
-/* A bit for each of `count` lanes from `first` that lacks room. */
-HOT uint64_t full_lanes(const Simulator *simulator, const Op *op, int first, int count)
-{
-#if defined(__SSE2__) && !DETAILED
-    const Vector *used = (const Vector *)LANES(simulator->used);
-    const Vector *room = table_of(op, LANES_ROOM);
-    const uint64_t full = (uint64_t)_mm_movemask_epi8(
-        _mm_packs_epi16((__m128i)(used[0] > room[0]), (__m128i)(used[1] > room[1])));
-    return full >> first & (bit(count) - 1);
-#else
-    uint64_t full = 0;
-    for (int lane = 0; lane < count; lane++)
-        if (LANES(simulator->used)[first + lane] > LANES(*op)[LANES_ROOM][first + lane])
-            full |= bit(lane);
     return full;
-#endif
 }
 
-/* The reorder buffer, the register files and the scheduler are all asked, so a cycle can count
- * three stalls. The scheduler gives its first reason only. Returns a bit for each Stall. */
-HOT unsigned capacity_stalls(const Simulator *simulator, const Op *op)
+/* A bit for each Stall. */
+HOT uint64_t failed_checks(const Simulator *simulator, const Op *op, LaneSet full)
 {
     const Plan *plan = &simulator->plan;
-    const int buffers = plan->first_buffer_lane;
-    const int queues = plan->load_queue_lane;
-    const bool rob = full_lanes(simulator, op, ROB_LANE, 1);
-    const bool file = full_lanes(simulator, op, FIRST_FILE_LANE, buffers - FIRST_FILE_LANE);
-    const bool buffer = full_lanes(simulator, op, buffers, queues - buffers);
-    const uint64_t scheduler = (uint64_t)buffer << STALL_SCHEDULER |
-                               full_lanes(simulator, op, queues, 2) << STALL_LOAD_QUEUE;
-    const bool held = DETAILED && op->holds & simulator->held;
-    return (unsigned)((uint64_t)rob << STALL_ROB | (uint64_t)file << STALL_REGISTER_FILE |
-                      (held ? bit(STALL_DISPATCH_GROUP) : lowest_bit(scheduler)));
+    if (!DETAILED)
+        return plan->checks_of_lanes[0][full & 255] | plan->checks_of_lanes[1][full >> 8];
+    uint64_t failed = 0;
+    for (int lane = 0; lane < plan->lane_count; lane++)
+        failed |= (uint64_t)(LANES(simulator->used)[lane] > LANES(*op)[LANES_ROOM][lane])
+                  << plan->lane_check[lane];
+    return failed;
 }
 
 HOT void capacity_take(Simulator *simulator, const Op *op)
@@ -147,11 +144,10 @@ HOT void capacity_note_peaks(Simulator *simulator)
 
 HOT uint64_t capacity_hash(const Simulator *simulator, uint64_t hash)
 {
-    typedef uint64_t Halves __attribute__((vector_size(16), may_alias));
-    for (int v = 0; v < vector_count(simulator); v++) {
-        const Halves used = ((const Halves *)LANES(simulator->used))[v];
-        hash = mix(mix(hash, used[0]), used[1]);
-    }
+    typedef uint64_t Word __attribute__((may_alias));
+    const Word *used = (const Word *)LANES(simulator->used);
+    for (size_t word = 0; word < vector_count(simulator) * sizeof(Vector) / sizeof(Word); word++)
+        hash = mix(hash, used[word]);
     return hash;
 }
 

@@ -41,7 +41,7 @@ void counters_settle(Counters *counters, Window *window, int64_t now, bool detai
         SlotDetail *detail = detail_of(window, slot);
         if (slot->done == NEVER)
             settle_wait(counters, slot->op, WAIT_QUEUED, &slot->queued_since, now);
-        if (detailed && slot->ready)
+        if (detailed && slot->previous)
             settle_wait(counters, slot->op, WAIT_READY, &detail->ready_since, now);
         if (detailed && slot->done <= now)
             settle_wait(counters, slot->op, WAIT_RETIRE, &detail->done_since, now);
@@ -111,6 +111,21 @@ static void report_buffers(const Counters *counters, const Plan *plan, Statistic
     }
 }
 
+static void report_resources(const Counters *counters, const Plan *plan, const Units *units,
+                             Statistics *statistics)
+{
+    FOR_EACH_BIT (unit, units->all)
+        statistics->resource_cycles[units->units[unit].resource] +=
+            counters->tallies->chosen_unit_cycles[unit];
+    for (int i = 0; i < plan->count; i++) {
+        const Claims *claims = &plan->ops[i].claims;
+        for (const Claim *claim = claims->all; claim < claims->all + claims->count; claim++)
+            if (!claim->group && !claim->reserves)
+                statistics->resource_cycles[claim->resource] +=
+                    claim->cycles * statistics->iterations;
+    }
+}
+
 static void report_full(const Counters *counters, const Plan *plan, int64_t *arrays,
                         Statistics *statistics)
 {
@@ -133,7 +148,9 @@ void counters_report(const Counters *counters, const Plan *plan, const Units *un
     statistics->cycles = tallies->cycles;
     statistics->instructions = iterations * plan->count;
     statistics->uops = iterations * plan->uops;
-    memcpy(statistics->stalls, tallies->stalls, sizeof tallies->stalls);
+    for (uint64_t failed = 1; failed < bit(STALL_KINDS); failed++)
+        FOR_EACH_BIT (stall, tallies->stalled[failed] ? stalls_from_checks(failed) : 0)
+            statistics->stalls[stall] += tallies->stalled[failed];
 
     statistics->dispatch_histogram = report_histogram(counters, HISTOGRAM_DISPATCH);
     statistics->issue_histogram = report_histogram(counters, HISTOGRAM_ISSUE);
@@ -141,8 +158,7 @@ void counters_report(const Counters *counters, const Plan *plan, const Units *un
     statistics->rob_peak = counters->peaks.rob;
     report_registers(counters, plan, statistics);
     report_buffers(counters, plan, statistics);
-    FOR_EACH_BIT (unit, units->all)
-        statistics->resource_cycles[units->units[unit].resource] += tallies->unit_cycles[unit];
+    report_resources(counters, plan, units, statistics);
     if (counters->instruction_resource_cycles)
         report_full(counters, plan, arrays, statistics);
 }

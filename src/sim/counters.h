@@ -10,10 +10,10 @@ enum { HISTOGRAM_DISPATCH, HISTOGRAM_ISSUE, HISTOGRAM_RETIRE, HISTOGRAMS };
 /* Sums that only grow, so that a repeated period adds the same to each. Nothing but int64_t. */
 typedef struct {
     int64_t cycles;
-    int64_t stalls[STALL_KINDS];
+    int64_t stalled[1 << STALL_KINDS]; /* by the set of checks that failed */
     int64_t rob_occupancy;
     int64_t queue_occupancy[2];
-    int64_t unit_cycles[MAX_UNITS];
+    int64_t chosen_unit_cycles[MAX_UNITS];
     int64_t pressure_cycles[PRESSURE_KINDS];
     int64_t resource_pressure_cycles[MAX_RESOURCES];
     int64_t arrays[]; /* the histograms and the sums by instruction */
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     Tallies *tallies;
     size_t tally_count;
-    int last_bin;
+    int64_t last_bin;
     int64_t *histograms[HISTOGRAMS];
     int64_t *eliminations; /* by instruction, as are the next three */
     int64_t *waits[WAIT_KINDS];
@@ -41,8 +41,6 @@ typedef struct {
     uint64_t queue_levels;
     Gauges peaks; /* since they were last cleared */
 
-    /* Micro-ops dispatched, micro-ops issued and instructions retired in this cycle. */
-    int64_t this_cycle[HISTOGRAMS];
 } Counters;
 
 size_t counters_tally_count(const Plan *plan, StatisticsLevel level, int bins);
@@ -57,18 +55,32 @@ void gauges_raise(Gauges *peaks, const Gauges *other);
 void counters_report(const Counters *counters, const Plan *plan, const Units *units,
                      int64_t iterations, int64_t *arrays, Statistics *statistics);
 
+/* Micro-ops dispatched, micro-ops issued, or instructions retired in one cycle. Cycles with none
+ * need no call: bin 0 is worked out in the report. */
+HOT void count_traffic(Counters *counters, int histogram, int64_t amount)
+{
+    counters->histograms[histogram][smaller(amount, counters->last_bin)]++;
+}
+
 HOT void count_dispatched(Counters *counters, int64_t uops)
 {
-    counters->this_cycle[HISTOGRAM_DISPATCH] += uops;
+    count_traffic(counters, HISTOGRAM_DISPATCH, uops);
     counters->rob_level += uops;
+    counters->peaks.rob = larger(counters->peaks.rob, counters->rob_level);
 }
 
-HOT void count_unit(Counters *counters, UnitMask unit, int cycles)
+HOT void count_retired(Counters *counters, const Op *op)
 {
-    counters->tallies->unit_cycles[__builtin_ctzll(unit)] += cycles;
+    counters->rob_level -= op->uops;
 }
 
-HOT void count_resource_use(Counters *counters, const Op *op, int resource, int cycles)
+/* Only a group's choice needs counting: the rest follows from the number of iterations. */
+HOT void count_chosen_unit(Counters *counters, UnitMask unit, int64_t cycles)
+{
+    counters->tallies->chosen_unit_cycles[__builtin_ctzll(unit)] += cycles;
+}
+
+HOT void count_resource_use(Counters *counters, const Op *op, int resource, int64_t cycles)
 {
     if (counters->instruction_resource_cycles)
         counters->instruction_resource_cycles[op->index * counters->resource_count + resource] +=
@@ -80,28 +92,11 @@ HOT void count_wait(Counters *counters, const Op *op, Wait wait, int64_t cycles)
     counters->waits[wait][op->index] += cycles;
 }
 
-HOT void count_issued(Counters *counters, const Op *op)
+/* A cycle, and the idle ones that follow it. `failed` has a bit for each Stall whose check failed.
+ */
+HOT void count_cycles(Counters *counters, int64_t cycles, uint64_t failed)
 {
-    counters->this_cycle[HISTOGRAM_ISSUE] += op->uops;
-}
-
-HOT void count_retired(Counters *counters, const Op *op)
-{
-    counters->this_cycle[HISTOGRAM_RETIRE]++;
-    counters->rob_level -= op->uops;
-}
-
-/* `causes` has a bit for each Stall. */
-HOT void count_stalls(Counters *counters, unsigned causes, int64_t cycles)
-{
-    FOR_EACH_BIT (cause, causes)
-        counters->tallies->stalls[cause] += cycles;
-}
-
-/* Cycles in which nothing enters or leaves. Bin 0 of a histogram is worked out in the report. */
-HOT void count_cycles(Counters *counters, int64_t cycles)
-{
-    counters->tallies->cycles += cycles;
+    counters->tallies->stalled[failed] += cycles;
     counters->tallies->rob_occupancy += counters->rob_level * cycles;
 }
 
@@ -114,15 +109,14 @@ HOT void count_queues(Counters *counters)
     }
 }
 
-HOT void count_cycle_end(Counters *counters)
+/* The reorder buffer, the register files and the scheduler are all asked, so a cycle can count
+ * three stalls. The scheduler gives only its first reason: a held buffer, a full one, the load
+ * queue, the store queue. */
+static inline uint64_t stalls_from_checks(uint64_t failed)
 {
-    for (int histogram = 0; histogram < HISTOGRAMS; histogram++) {
-        const int64_t bin = smaller(counters->this_cycle[histogram], counters->last_bin);
-        counters->histograms[histogram][bin]++;
-        counters->this_cycle[histogram] = 0;
-    }
-    counters->peaks.rob = larger(counters->peaks.rob, counters->rob_level);
-    count_cycles(counters, 1);
+    const uint64_t apart = bit(STALL_REGISTER_FILE) | bit(STALL_ROB);
+    const uint64_t held = failed & bit(STALL_DISPATCH_GROUP);
+    return (failed & apart) | (held ? held : lowest_bit(failed & ~apart));
 }
 
 /* `causes` has a bit for each Pressure. A blocked group is charged to its members. */

@@ -42,9 +42,12 @@ Dependency memory_dependency(const SlotDetail *detail)
                     : (Dependency){0};
 }
 
-static void wait_for(Window *window, Slot *producer, Slot *slot, int lag, LinkDetail detail)
+static void wait_for(Window *window, Slot *producer, Slot *slot, int64_t lag, LinkDetail detail)
 {
-    window->link_details[add_consumer(window, producer, slot, lag) - window->links] = detail;
+    Link *link = first_free_link(window);
+    link_consumer(link, producer, slot, lag);
+    window->link_details[link - window->links] = detail;
+    window->free_link = link + 1;
     slot->waiting++;
 }
 
@@ -61,9 +64,9 @@ static void bind_input(Simulator *simulator, Slot *slot, const Input *input)
             input_known(simulator, slot, input, input_due(input, writer, retired, simulator->now));
         return;
     }
-    const int lag = input->write->latency - input->advance - writer->op->latency;
+    const int64_t lag = input->write->latency - input->advance - writer->op->latency;
     wait_for(window, writer, slot, lag, (LinkDetail){LINK_REGISTER, *input});
-    add_users(window, writer, 1);
+    raise_priority(writer, USERS_MASK);
 }
 
 static void bind_predecessor(Simulator *simulator, Slot *slot, const Predecessor *predecessor)
@@ -103,6 +106,7 @@ static void bind_access(Simulator *simulator, Slot *slot)
 
 void bind_dependences(Simulator *simulator, Slot *slot, const Renaming *renaming)
 {
+    slot->due = slot->waiting = 0;
     *detail_of(&simulator->window, slot) = (SlotDetail){.critical_operand = -1};
     for (int i = 0; i < renaming->input_count; i++)
         bind_input(simulator, slot, &renaming->inputs[i]);

@@ -4,9 +4,10 @@
 
 #include "sim/scheduler.h"
 
-/* Why dispatch stopped. */
+/* How far dispatch got in a cycle, and why it stopped. */
 typedef struct {
-    unsigned stalls;   /* a bit for each Stall */
+    int64_t uops;
+    uint64_t failed;   /* a bit for each Stall whose check did */
     bool out_of_slots; /* so it goes on in the next cycle whatever happens */
 } Halt;
 
@@ -37,18 +38,21 @@ HOT void fill_uop_queue(Simulator *simulator)
 
 HOT void bind_edges(Window *window, Slot *slot, const Step *step)
 {
+    const int64_t tail = window->tail;
+    Link *link = first_free_link(window);
     int64_t due = 0;
-    int waiting = 0;
-    for (const Edge *edge = step->edges, *end = edge + step->edge_count; edge < end; edge++) {
-        Slot *producer = slot_at(window, window->tail - edge->distance);
+    int64_t waiting = 0;
+    for (const Edge *edge = step->edges; edge != step->edges_end; edge++) {
+        Slot *producer = slot_at(window, tail - edge->distance);
         if (producer->done != NEVER) {
             due = larger(due, producer->done + edge->lag);
         } else {
-            add_consumer(window, producer, slot, edge->lag);
-            add_users(window, producer, edge->users);
+            link_consumer(link++, producer, slot, edge->lag);
+            raise_priority(producer, edge->gain);
             waiting++;
         }
     }
+    window->free_link = link;
     slot->due = due;
     slot->waiting = waiting;
 }
@@ -97,12 +101,13 @@ HOT void enter(Simulator *simulator, int uops, bool watches_queues)
         op = renaming.eliminated ? op->when_eliminated : op;
     }
     Slot *slot = slot_at(window, window->tail);
-    *slot = (Slot){.done = NEVER,
-                   .priority = window->tail << RANK_SHIFT,
-                   .queued_since = simulator->now,
-                   .op = op};
+    slot->done = NEVER;
+    slot->priority = window->tail << RANK_SHIFT;
+    slot->queued_since = simulator->now;
+    slot->op = op;
+    slot->consumers = NULL;
+    slot->previous = NULL;
     capacity_take(simulator, op);
-    count_dispatched(&simulator->counters, uops);
     if (watches_queues)
         simulator->counters.queue_levels += op->queue_entries;
     if (DETAILED) {
@@ -123,7 +128,8 @@ HOT void enter(Simulator *simulator, int uops, bool watches_queues)
         announce_ready(simulator, slot);
         start(simulator, slot, watches_queues);
     } else {
-        schedule(simulator, slot);
+        /* The full build reports the very cycle in which it becomes ready. */
+        schedule(simulator, slot, simulator->now + !DETAILED);
     }
 }
 
@@ -132,7 +138,7 @@ HOT int64_t pay_carry(Simulator *simulator, int64_t width)
 {
     const int64_t paid = smaller(simulator->carry, width);
     simulator->carry -= paid;
-    count_dispatched(&simulator->counters, paid);
+
     if (DETAILED && paid && simulator->options.listener_count) {
         static const int no_registers[MAX_REGISTER_FILES];
         DispatchDetails details = simulator->carried_details;
@@ -142,43 +148,59 @@ HOT int64_t pay_carry(Simulator *simulator, int64_t width)
         NOTIFY(simulator, dispatched,
                event_for(simulator, simulator->carried, simulator->window.tail - 1), &details);
     }
-    return width - paid;
+    return paid;
 }
 
-HOT Halt stall(Simulator *simulator, const Op *op)
+HOT uint64_t stall(Simulator *simulator, const Op *op, uint64_t failed)
 {
-    const unsigned stalls = capacity_stalls(simulator, op);
     if (DETAILED) {
-        simulator->scheduler_refused = stalls & ~(bit(STALL_ROB) | bit(STALL_REGISTER_FILE));
-        FOR_EACH_BIT (cause, stalls)
+        simulator->scheduler_refused = failed & ~(bit(STALL_ROB) | bit(STALL_REGISTER_FILE));
+        FOR_EACH_BIT (cause, stalls_from_checks(failed))
             NOTIFY(simulator, stalled, event_for(simulator, op, simulator->window.tail), cause);
     }
-    return (Halt){.stalls = stalls};
+    return failed;
 }
 
 /* Dispatch stops without a stall when no slot is left, when the next instruction needs more than
  * are left, or when it begins a group and one is spent. The end of a group discards the rest. */
-HOT Halt dispatch_all(Simulator *simulator, int64_t slots, bool watches_queues)
+HOT Halt dispatch_all(Simulator *simulator, bool watches_queues)
 {
-    const int64_t width = simulator->sizes[SIZE_DISPATCH_WIDTH];
+    const int64_t width = simulator->width;
     const int64_t end = has_uop_queue(simulator) ? simulator->fetched : simulator->total;
-    while (slots > 0 && simulator->window.tail < end) {
+    int64_t spent = RARELY(simulator->carry) ? pay_carry(simulator, width) : 0;
+    while (spent < width) {
+        if (RARELY(simulator->window.tail == end))
+            return (Halt){.uops = spent};
         const Op *op = simulator->step->op;
-        const int64_t uops = smaller(op->uops, width);
-        if (uops > slots || (op->begins_group && slots < width))
-            return (Halt){.out_of_slots = true};
-        if (capacity_lacks_room(simulator, op) || (DETAILED && op->holds & simulator->held))
-            return stall(simulator, op);
+        int64_t uops = op->uops;
+        if (RARELY(op->shapes_slots)) {
+            uops = smaller(uops, width);
+            if (op->begins_group && spent)
+                break;
+        }
+        if (spent + uops > width)
+            break;
+        const bool held = DETAILED && op->holds & simulator->held;
+        const LaneSet full = capacity_check(simulator, op);
+        if (full || held) {
+            const uint64_t failed =
+                failed_checks(simulator, op, full) | (uint64_t)held << STALL_DISPATCH_GROUP;
+            return (Halt){.uops = spent, .failed = stall(simulator, op, failed)};
+        }
 
         if (DETAILED)
             simulator->scheduler_refused = false;
         if (has_uop_queue(simulator))
             simulator->uop_queue_used -= uop_queue_charge(simulator, op);
-        simulator->carry = op->uops - uops;
-        slots = op->ends_group ? 0 : slots - uops;
+        spent += uops;
         enter(simulator, (int)uops, watches_queues);
+        if (RARELY(op->shapes_slots)) {
+            simulator->carry = op->uops - uops;
+            if (op->ends_group)
+                break;
+        }
     }
-    return (Halt){.out_of_slots = slots == 0};
+    return (Halt){.uops = spent, .out_of_slots = true};
 }
 
 #endif

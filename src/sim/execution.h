@@ -19,35 +19,52 @@ HOT void hold_unit(Simulator *simulator, const Op *op, const Claim *claim, UnitM
         return;
     }
     day_at(&simulator->window, simulator->now + claim->cycles)->released |= unit;
-    if (claim->reserves)
-        return;
-    count_unit(&simulator->counters, unit, claim->cycles);
-    if (report) {
+    if (claim->group)
+        count_chosen_unit(&simulator->counters, unit, claim->cycles);
+    if (report && !claim->reserves) {
         const Unit *taken = &simulator->units.units[__builtin_ctzll(unit)];
         count_resource_use(&simulator->counters, op, taken->resource, claim->cycles);
-        report->uses[report->count++] = (UnitUse){taken->resource, taken->number, claim->cycles};
+        report->uses[report->count++] =
+            (UnitUse){taken->resource, taken->number, (int)claim->cycles};
     }
 }
 
-/* `report` is NULL in the lean build. */
-HOT void occupy_units(Simulator *simulator, const Op *op, UnitUses *report)
+HOT void serve_claims(Simulator *simulator, const Op *op, const Claim *claim, const Claim *end,
+                      bool overlap, UnitUses *report)
 {
     const bool by_turn = report && simulator->options.listener_count;
-    const Claim *claims = op->claims;
-    const int count = op->claim_count;
-    if (report)
-        report->count = 0;
-    if (op->overlapping_groups) {
+    if (RARELY(overlap)) {
         const Claim *served[MAX_RESOURCES];
         UnitMask taken[MAX_RESOURCES];
-        units_take_overlapping(&simulator->units, claims, count, by_turn, served, taken);
+        const int count = (int)(end - claim);
+        units_take_overlapping(&simulator->units, claim, count, by_turn, served, taken);
         for (int c = 0; c < count; c++)
             hold_unit(simulator, op, served[c], taken[c], report);
         return;
     }
-    for (int c = 0; c < count; c++)
-        hold_unit(simulator, op, &claims[c], units_take(&simulator->units, &claims[c], by_turn),
-                  report);
+    for (; claim != end; claim++)
+        hold_unit(simulator, op, claim, units_take(&simulator->units, claim, by_turn), report);
+}
+
+HOT void occupy_units(Simulator *simulator, const Op *op, UnitUses *report)
+{
+    const Claims *claims = &op->claims;
+    report->count = 0;
+    serve_claims(simulator, op, claims->all, claims->all + claims->count, claims->overlap, report);
+}
+
+/* The same, for an instruction whose units are known to be available, when nobody asks which it
+ * got. */
+HOT void occupy_units_quietly(Simulator *simulator, const Op *op)
+{
+    const Claims *claims = &op->claims;
+    simulator->units.free ^= claims->fixed_units;
+    for (const FixedHold *hold = claims->holds; hold != claims->holds_end; hold++)
+        day_at(&simulator->window, simulator->now + hold->cycles)->released |= hold->units;
+    for (const Notice *notice = claims->notices; notice != claims->notices_end; notice++)
+        selector_notice(notice->selector, notice->member);
+    if (claims->open != claims->open_end)
+        serve_claims(simulator, op, claims->open, claims->open_end, claims->open_overlap, NULL);
 }
 
 /* When an input is due, seen from now, once its writer has issued. A write's countdown freezes when
@@ -56,7 +73,7 @@ static inline int64_t input_due(const Input *input, const Slot *writer, bool ret
 {
     if (retired)
         return input->advance < 0 ? writer->done - input->advance : 0;
-    const int lag = input->write->latency - input->advance - writer->op->latency;
+    const int64_t lag = input->write->latency - input->advance - writer->op->latency;
     return (writer->done > now && writer->done != NEVER ? writer->done : now) + lag;
 }
 

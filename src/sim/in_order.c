@@ -11,6 +11,7 @@ static void retire(Simulator *simulator, const Slot *slot)
     for (int file = 0; file < simulator->plan.machine->file_count; file++)
         simulator->registers[file] -= op->registers[file];
     count_retired(&simulator->counters, op);
+    simulator->retired++;
     NOTIFY(simulator, executed, event);
     NOTIFY(simulator, retired, event, op->registers);
 }
@@ -115,7 +116,7 @@ static bool meets_hazard(Simulator *simulator, const Step *step)
     const Op *op = step->op;
     const uint64_t *issuable = units_issuable_classes(units, units->class_words);
     return block(simulator, register_wait(simulator, &step->renaming), bit(STALL_REGISTER_FILE)) ||
-           block(simulator, !(issuable[op->unit_class / 64] & bit(op->unit_class % 64)),
+           block(simulator, !(issuable[op->unit_class / 64] & op->class_bit),
                  bit(STALL_DISPATCH_GROUP)) ||
            block(simulator, simulator->blocked.memory_due > simulator->now, 0) ||
            block(simulator, counter_wait(simulator, op->instruction), bit(STALL_CUSTOM)) ||
@@ -134,13 +135,12 @@ static void take_registers(Simulator *simulator, const Op *op)
 static void announce_issue(Simulator *simulator, const Op *op, const UnitUses *taken)
 {
     const InstructionEvent event = event_for(simulator, op, simulator->window.tail);
-    const DispatchDetails dispatch = {.uops = op->uops,
+    const DispatchDetails dispatch = {.uops = (int)op->uops,
                                       .registers = op->registers,
                                       .move_file =
                                           move_file(simulator->plan.machine, op->instruction)};
     const IssueDetails issue = {.units = taken->uses, .unit_count = taken->count};
-    count_dispatched(&simulator->counters, op->uops);
-    count_issued(&simulator->counters, op);
+    simulator->issued_uops += op->uops;
     NOTIFY(simulator, dispatched, event, &dispatch);
     NOTIFY(simulator, ready, event);
     NOTIFY(simulator, issued, event, &issue);
@@ -205,14 +205,14 @@ static bool may_admit(const Simulator *simulator, const Op *op)
     const bool fits =
         op->uops <= simulator->bandwidth || op->uops > simulator->sizes[SIZE_DISPATCH_WIDTH];
     return simulator->window.tail < simulator->total && !simulator->carry && fits &&
-           !(op->begins_group && simulator->counters.this_cycle[HISTOGRAM_ISSUE]);
+           !(op->begins_group && simulator->issued_uops);
 }
 
 static void announce_stall(Simulator *simulator)
 {
     const unsigned stalls = simulator->blocked.stalls;
     const int64_t sequence = simulator->window.tail;
-    count_stalls(&simulator->counters, stalls, 1);
+
     FOR_EACH_BIT (cause, stalls) {
         NOTIFY(simulator, stalled, event_for(simulator, simulator->step->op, sequence), cause);
         if (cause == STALL_CUSTOM)
@@ -255,6 +255,17 @@ static void issue_all(Simulator *simulator)
     }
 }
 
+static void end_cycle(Simulator *simulator)
+{
+    Counters *counters = &simulator->counters;
+    count_dispatched(counters, simulator->issued_uops);
+    count_traffic(counters, HISTOGRAM_ISSUE, simulator->issued_uops);
+    count_traffic(counters, HISTOGRAM_RETIRE, simulator->retired);
+    count_cycles(counters, 1, simulator->blocked.present ? simulator->blocked.stalls : 0);
+    simulator->issued_uops = simulator->retired = 0;
+    NOTIFY(simulator, cycle_ended, simulator->now);
+}
+
 void run_in_order(Simulator *simulator)
 {
     Window *window = &simulator->window;
@@ -266,8 +277,7 @@ void run_in_order(Simulator *simulator)
         pay_carry(simulator);
         drop_departed(simulator);
         issue_all(simulator);
-        count_cycle_end(&simulator->counters);
-        NOTIFY(simulator, cycle_ended, simulator->now);
+        end_cycle(simulator);
 
         if (simulator->now - simulator->last_issue > patience)
             stop_run(simulator, FAILURE_NEVER_ISSUES, simulator->step->op);

@@ -1,7 +1,3 @@
 #define DETAILED 1
+#define RUN_OUT_OF_ORDER run_out_of_order_full
 #include "sim/out_of_order.h"
-
-void run_out_of_order_full(Simulator *simulator)
-{
-    run_out_of_order(simulator, true);
-}

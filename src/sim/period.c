@@ -32,6 +32,7 @@ void period_start(Simulator *simulator)
 /* Makes the counters hold all that has happened, and nothing of what is yet to happen. */
 static void settle(Simulator *simulator)
 {
+    simulator->counters.tallies->cycles = simulator->now + 1;
     if (simulator->plan.machine->in_order)
         return;
     collect_lane_peaks(simulator);

@@ -1,20 +1,33 @@
 #include "sim/plan.h"
 
+static void add_lane(Plan *plan, SizeIndex size, Stall check)
+{
+    const int lane = plan->lane_count++;
+    plan->lane_size[lane] = size;
+    plan->lane_check[lane] = check;
+    if (lane >= NARROW_LANES)
+        return;
+    uint8_t *checks = plan->checks_of_lanes[lane / 8];
+    const int without = 1 << lane % 8;
+    for (int set = 0; set < without; set++)
+        checks[without + set] = (uint8_t)(checks[set] | bit(check));
+}
+
 static void assign_lanes(Plan *plan, const Kernel *kernel)
 {
     ResourceMask buffers = 0;
     for (int i = 0; i < kernel->count; i++)
         buffers |= kernel->instructions[i].buffers;
 
-    plan->lane_size[plan->lane_count++] = SIZE_ROB;
+    add_lane(plan, SIZE_ROB, STALL_ROB);
     for (int file = 0; file < plan->machine->file_count; file++)
-        plan->lane_size[plan->lane_count++] = SIZE_REGISTER_FILE + file;
+        add_lane(plan, SIZE_REGISTER_FILE + file, STALL_REGISTER_FILE);
     plan->first_buffer_lane = plan->lane_count;
     FOR_EACH_BIT (resource, buffers)
-        plan->lane_size[plan->lane_count++] = SIZE_BUFFER + resource;
+        add_lane(plan, SIZE_BUFFER + resource, STALL_SCHEDULER);
     plan->load_queue_lane = plan->lane_count;
-    plan->lane_size[plan->lane_count++] = SIZE_LOAD_QUEUE;
-    plan->lane_size[plan->lane_count++] = SIZE_STORE_QUEUE;
+    add_lane(plan, SIZE_LOAD_QUEUE, STALL_LOAD_QUEUE);
+    add_lane(plan, SIZE_STORE_QUEUE, STALL_STORE_QUEUE);
 }
 
 /* An instruction takes one entry of each of its buffers until it issues, and its registers and
@@ -65,11 +78,10 @@ static void describe_execution(const Plan *plan, Op *op, Units *units, Arena *ar
     const Instruction *instruction = op->instruction;
     op->latency = instruction->latency;
     op->unit_class = units_classify(units, instruction);
+    op->class_bit = bit(op->unit_class % 64);
     op->claims = units_claims(units, arena, instruction);
-    op->claim_count = instruction->use_count;
-    op->overlapping_groups = instruction->overlapping_groups;
     op->issues_at_dispatch =
-        instruction->issues_immediately || (op->latency == 0 && op->claim_count == 0);
+        instruction->issues_immediately || (op->latency == 0 && instruction->use_count == 0);
     op->queue_entries = (uint64_t)instruction->may_load | (uint64_t)instruction->may_store << 32;
     count_allocation(plan->machine, instruction, op->registers);
 }
@@ -98,6 +110,7 @@ void plan_load(Plan *plan, Units *units, Arena *arena, const Kernel *kernel)
     *plan = (Plan){.machine = machine, .count = kernel->count, .op_count = kernel->count};
     assign_lanes(plan, kernel);
 
+    bool has_hazards = false;
     int moves = 0;
     for (int i = 0; i < kernel->count; i++)
         moves += move_file(machine, &kernel->instructions[i]) >= 0;
@@ -116,12 +129,12 @@ void plan_load(Plan *plan, Units *units, Arena *arena, const Kernel *kernel)
         describe_execution(plan, op, units, arena);
         fill_lanes(plan, op, arena);
         plan->uops += op->uops;
-        plan->has_holds |= op->holds != 0;
+        has_hazards |= op->holds || op->instruction->issues_immediately;
     }
     units_make_cache(units, arena);
     measure_horizon(plan);
     renamer_load(&plan->renamer, arena, machine, kernel);
     plan_steps(plan, arena);
-    plan->is_plain = plan->has_edges && !plan->has_holds && plan->lane_count <= NARROW_LANES &&
+    plan->is_plain = plan->has_edges && !has_hazards && plan->lane_count <= NARROW_LANES &&
                      units->class_words == 1;
 }

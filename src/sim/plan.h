@@ -27,16 +27,16 @@ typedef enum {
 /* An instruction of the kernel. A move has a second one, for when it is eliminated. */
 typedef struct Op {
     _Alignas(64) int16_t narrow[LANE_TABLES][NARROW_LANES];
-    int index;
-    int uops;
-    int latency;
-    int unit_class;
-    const Claim *claims;
-    int claim_count;
+    int64_t uops;
+    int64_t latency;
+    int64_t index;
+    int64_t unit_class;
+    uint64_t class_bit; /* in its word of a set of classes */
+    Claims claims;
     bool eliminated;
     bool begins_group;
     bool ends_group;
-    bool overlapping_groups;
+    bool shapes_slots; /* it begins or ends a group, or is wider than the machine */
     bool issues_at_dispatch;
     uint64_t queue_entries; /* 1 for a load, 1 << 32 for a store */
     int32_t *wide[LANE_TABLES];
@@ -46,11 +46,15 @@ typedef struct Op {
     struct Op *when_eliminated;
 } Op;
 
+/* A priority is (sequence - users) << RANK_SHIFT | users: the lowest rank issues first, and of
+ * equal ranks the older, which is the one with fewer users. */
+enum { RANK_SHIFT = 22, USERS_MASK = (1 << RANK_SHIFT) - 1 };
+
 /* All that an instruction needs from one earlier instruction. */
 typedef struct {
-    int distance;
-    int lag;   /* from that one's completion to the first cycle in which this may issue */
-    int users; /* what this adds to that one's user count */
+    int64_t distance;
+    int64_t lag;  /* from that one's completion to the first cycle in which this may issue */
+    int64_t gain; /* in that one's priority, from this one's operands as its users */
 } Edge;
 
 /* An instruction of one iteration, renamed. Renaming soon repeats, and so the chain is a lasso. */
@@ -58,7 +62,7 @@ typedef struct Step {
     const Op *op;
     const struct Step *next;
     const Edge *edges; /* register inputs and memory order, if Plan.has_edges */
-    int edge_count;
+    const Edge *edges_end;
     Renaming renaming;
 } Step;
 
@@ -74,7 +78,9 @@ typedef struct {
     SizeIndex lane_size[MAX_LANES];
     int first_buffer_lane; /* the buffers end at the load queue, and the store queue is last */
     int load_queue_lane;
-    bool has_holds;
+    Stall lane_check[MAX_LANES];
+    uint8_t checks_of_lanes[2]
+                           [256]; /* for each half of a set of narrow lanes, a bit for each Stall */
 
     Renamer renamer;
     const Step *steps;           /* NULL if renaming does not repeat soon */

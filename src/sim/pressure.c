@@ -6,16 +6,14 @@ ResourceMask note_blocked_instructions(Simulator *simulator)
     const Units *units = &simulator->units;
     ResourceMask blocked = 0;
     for (int c = 0; c < units->class_count; c++) {
-        const ReadyQueue *queue = &window->queues[c];
-        if (queue->first == queue->end)
+        const Slot *queue = &window->queues[c];
+        if (queue->next == queue)
             continue;
         const ResourceMask blocking = units_blocking(units, units->classes[c].example);
         blocked |= blocking;
-        for (uint32_t place = queue->first;
-             simulator->options.listener_count && place != queue->end; place++) {
-            const int64_t sequence = sequence_of(queue->priorities[place & window->mask]);
-            detail_of(window, slot_at(window, sequence))->blocked_by = blocking;
-        }
+        for (const Slot *slot = queue->next; simulator->options.listener_count && slot != queue;
+             slot = slot->next)
+            detail_of(window, slot)->blocked_by = blocking;
     }
     return blocked;
 }
@@ -26,12 +24,12 @@ static bool is_held_by(const Simulator *simulator, const Slot *slot, Pressure ca
                        const uint64_t *issuable)
 {
     if (cause == PRESSURE_RESOURCE)
-        return slot->ready;
+        return slot->previous != NULL;
     const SlotDetail *detail = detail_of(&simulator->window, slot);
     const int64_t due = cause == PRESSURE_REGISTER ? detail->register_due : detail->memory_due;
-    const int unit_class = slot->op->unit_class;
+
     return due > simulator->now && !slot->waiting && slot->queued_since < simulator->now &&
-           issuable[unit_class / 64] & bit(unit_class % 64);
+           issuable[slot->op->unit_class / 64] & slot->op->class_bit;
 }
 
 /* A cycle is sampled if the scheduler refused the last instruction offered to it, or if more

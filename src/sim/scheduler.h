@@ -27,19 +27,17 @@ HOT void announce_ready(Simulator *simulator, const Slot *slot)
 HOT void make_ready(Simulator *simulator, Slot *slot)
 {
     Window *window = &simulator->window;
-    const unsigned unit_class = (unsigned)slot->op->unit_class;
-    ReadyQueue *queue = &window->queues[unit_class];
-    slot->ready = true;
-    queue_settle(window, queue, queue->end++, slot->priority);
-    window->ready_classes[DETAILED ? unit_class / 64 : 0] |= bit(unit_class % 64);
+    const Op *op = slot->op;
+    window->ready_classes[DETAILED ? op->unit_class / 64 : 0] |= op->class_bit;
+    join_queue(slot, window->queues[op->unit_class].previous);
     announce_ready(simulator, slot);
 }
 
-/* For an instruction whose producers have all issued. If it is due already, it competes in this
- * very cycle. */
-HOT void schedule(Simulator *simulator, Slot *slot)
+/* For an instruction whose producers have all issued. If it is due by `next_issue`, the next cycle
+ * whose issue is not over, it competes in that. */
+HOT void schedule(Simulator *simulator, Slot *slot, int64_t next_issue)
 {
-    if (slot->due <= simulator->now) {
+    if (slot->due <= next_issue) {
         make_ready(simulator, slot);
         return;
     }
@@ -79,20 +77,22 @@ HOT void start(Simulator *simulator, Slot *slot, bool watches_queues)
     const Op *op = slot->op;
     Counters *counters = &simulator->counters;
     slot->done = simulator->now + op->latency;
-    slot->ready = false;
+
     capacity_free(simulator, op, LANES_FREED_AT_ISSUE);
-    count_issued(counters, op);
+    simulator->issued_uops += op->uops;
     count_wait(counters, op, WAIT_QUEUED, simulator->now - slot->queued_since);
     if (watches_queues && op->latency)
         day_at(&simulator->window, slot->done)->queue_entries += op->queue_entries;
     else if (watches_queues)
         counters->queue_levels -= op->queue_entries;
 
-    UnitUses taken;
-    occupy_units(simulator, op, DETAILED ? &taken : NULL);
     if (DETAILED) {
+        UnitUses taken;
+        occupy_units(simulator, op, &taken);
         memory_order_issued(&simulator->memory, op, sequence_of(slot->priority));
         announce_issue(simulator, slot, &taken);
+    } else {
+        occupy_units_quietly(simulator, op);
     }
 }
 
@@ -106,12 +106,22 @@ HOT void tell_consumers(Simulator *simulator, const Slot *slot)
         else
             consumer->due = larger(consumer->due, done + link->lag);
         if (--consumer->waiting == 0)
-            schedule(simulator, consumer);
+            schedule(simulator, consumer, simulator->now);
     }
+}
+
+HOT bool is_any_ready(const Simulator *simulator)
+{
+    uint64_t ready = 0;
+    for (int word = 0; word < class_words(simulator); word++)
+        ready |= simulator->window.ready_classes[word];
+    return ready != 0;
 }
 
 HOT bool can_issue(Simulator *simulator)
 {
+    if (!is_any_ready(simulator))
+        return false;
     const uint64_t *issuable = units_issuable_classes(&simulator->units, class_words(simulator));
     uint64_t candidates = 0;
     for (int word = 0; word < class_words(simulator); word++)
@@ -122,25 +132,25 @@ HOT bool can_issue(Simulator *simulator)
 /* Of the ready instructions whose units are available, takes the one of lowest priority. */
 HOT Slot *take_next(Simulator *simulator)
 {
+    if (!is_any_ready(simulator))
+        return NULL;
     Window *window = &simulator->window;
     const uint64_t *issuable = units_issuable_classes(&simulator->units, class_words(simulator));
-    int64_t best = INT64_MAX;
-    uint64_t best_class = 0;
+    Slot *best = NULL;
     for (int word = 0; word < class_words(simulator); word++) {
         FOR_EACH_BIT (place, window->ready_classes[word] & issuable[word]) {
-            const uint64_t unit_class = 64 * (uint64_t)word + place;
-            const ReadyQueue *queue = &window->queues[unit_class];
-            const int64_t priority = queue->priorities[queue->first & window->mask];
-            best_class = priority < best ? unit_class : best_class;
-            best = smaller(priority, best);
+            Slot *first = window->queues[64 * (uint64_t)word + place].next;
+            best = !best || first->priority < best->priority ? first : best;
         }
     }
-    if (best == INT64_MAX)
+    if (!best)
         return NULL;
-    ReadyQueue *queue = &window->queues[best_class];
-    const uint64_t emptied = ++queue->first == queue->end;
-    window->ready_classes[DETAILED ? best_class / 64 : 0] ^= emptied << best_class % 64;
-    return slot_at(window, sequence_of(best));
+    const Op *op = best->op;
+    window->ready_classes[DETAILED ? op->unit_class / 64 : 0] ^=
+        best->next == best->previous ? op->class_bit : 0;
+    leave_queue(best);
+    best->previous = NULL;
+    return best;
 }
 
 /* There is no issue width: issue goes on until nothing more can. */
@@ -154,21 +164,24 @@ HOT void issue_all(Simulator *simulator, bool watches_queues)
 
 /* Frees units, completes instructions and wakes those whose inputs are due. The hold on a buffer of
  * size 0 is a toggle, which every release of one of the resource's units flips. */
-HOT void open_day(Simulator *simulator)
+HOT void open_day(Simulator *simulator, bool watches_queues)
 {
     Day *today = day_at(&simulator->window, simulator->now);
     const Day day = *today;
     *today = (Day){0};
     simulator->units.free |= day.released;
-    simulator->counters.queue_levels -= day.queue_entries;
+    if (watches_queues)
+        simulator->counters.queue_levels -= day.queue_entries;
     if (DETAILED) {
         FOR_EACH_BIT (unit, day.released & simulator->units.hazards)
             simulator->held ^= bit(simulator->units.units[unit].resource);
         for (const Slot *slot = day.finished; slot; slot = slot->next)
             NOTIFY(simulator, executed, slot_event(simulator, slot));
     }
-    for (Slot *slot = day.woken; slot; slot = slot->next)
+    for (Slot *slot = day.woken, *next; slot; slot = next) {
+        next = slot->next;
         make_ready(simulator, slot);
+    }
 }
 
 #endif

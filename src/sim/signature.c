@@ -38,7 +38,7 @@ static void put_dependences(const Simulator *simulator, const Slot *slot, Signat
     put(signature, from_now(simulator, detail_of(window, slot)->memory_due, 0));
     for (const Link *link = slot->consumers; link; link = link->next) {
         put(signature, window->tail - sequence_of(link->consumer->priority));
-        put(signature, (int64_t)link->lag * 4 + window->link_details[link - window->links].kind);
+        put(signature, link->lag * 4 + window->link_details[link - window->links].kind);
     }
     put(signature, 0);
 }
@@ -128,6 +128,5 @@ size_t signature_capacity(const Simulator *simulator)
     const Window *window = &simulator->window;
     enum { SCALARS = 32 };
     return (size_t)(SCALARS + 2 * (MAX_RESOURCES + MAX_UNITS) + 4 * (window->mask + 1) +
-                    2 * (window->link_mask + 1) +
-                    4 * (int64_t)simulator->plan.renamer.observed_count);
+                    2 * window->link_count + 4 * (int64_t)simulator->plan.renamer.observed_count);
 }

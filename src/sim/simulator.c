@@ -8,7 +8,8 @@ enum { MAX_SLOTS = 1 << 21 };
 
 Simulator *simulator_new(void)
 {
-    return calloc(1, sizeof(Simulator));
+    Simulator *simulator = aligned_alloc(_Alignof(Simulator), sizeof(Simulator));
+    return simulator ? memset(simulator, 0, sizeof(Simulator)) : NULL;
 }
 
 void simulator_free(Simulator *simulator)
@@ -60,11 +61,10 @@ static void reserve_window(Simulator *simulator, int64_t slots)
     Arena *arena = &simulator->run_arena;
     Window *window = &simulator->window;
     const Plan *plan = &simulator->plan;
-    const bool schedules = !plan->machine->in_order;
     /* A load can be waited for by a store and by a barrier. */
+    const int64_t most_links = plan->renamer.max_inputs + MAX_PREDECESSORS + plan->count;
     const int64_t links =
-        schedules ? power_of_two_above(slots * (plan->renamer.max_inputs + MAX_PREDECESSORS + 2))
-                  : 1;
+        slots * (plan->renamer.max_inputs + MAX_PREDECESSORS + 2) + 2 * most_links;
     const int64_t days = power_of_two_above(plan->horizon + 1);
     const int classes = simulator->units.class_count;
     *window = (Window){.mask = slots - 1,
@@ -72,15 +72,13 @@ static void reserve_window(Simulator *simulator, int64_t slots)
                        .details = ARENA_RAW_ARRAY(arena, SlotDetail, slots),
                        .links = ARENA_RAW_ARRAY(arena, Link, links),
                        .link_details = ARENA_RAW_ARRAY(arena, LinkDetail, links),
-                       .link_mask = links - 1,
+                       .link_count = links,
                        .calendar = ARENA_RAW_ARRAY(arena, Day, days),
                        .day_mask = days - 1,
-                       .queues = ARENA_ARRAY(arena, ReadyQueue, classes),
+                       .queues = ARENA_RAW_ARRAY(arena, Slot, classes),
                        .ready_classes = ARENA_ARRAY(arena, uint64_t, simulator->units.class_words),
                        .sequences = ARENA_RAW_ARRAY(arena, int64_t, slots)};
-    /* The odd length keeps the queues out of each other's cache sets. */
-    for (int c = 0; c < classes && schedules; c++)
-        window->queues[c].priorities = ARENA_RAW_ARRAY(arena, int64_t, slots + 1);
+    window->wrap_link = window->links + links - most_links;
 }
 
 /* Memory is taken before the first cycle, and kept for later runs that need no more. */
@@ -125,14 +123,18 @@ static void reset(Simulator *simulator, int64_t total)
 {
     Window *window = &simulator->window;
     Plan *plan = &simulator->plan;
-    window->head = window->tail = window->links_used = 0;
+    window->head = window->tail = 0;
+    window->free_link = window->links;
     memset(window->calendar, 0, sizeof(Day) * (size_t)(window->day_mask + 1));
     memset(window->ready_classes, 0, sizeof(uint64_t) * (size_t)simulator->units.class_words);
     for (int c = 0; c < simulator->units.class_count; c++)
-        window->queues[c].first = window->queues[c].end = 0;
+        window->queues[c] = (Slot){
+            .priority = INT64_MIN, .next = &window->queues[c], .previous = &window->queues[c]};
 
     memset(&simulator->now, 0, offsetof(Simulator, counters) - offsetof(Simulator, now));
     simulator->total = total;
+    simulator->width = simulator->sizes[SIZE_DISPATCH_WIDTH];
+    simulator->retire_width = simulator->sizes[SIZE_RETIRE_WIDTH];
     simulator->step = simulator->renames_live ? plan->unrenamed_steps : plan->steps;
     if (simulator->renames_live)
         renamer_reset(&plan->renamer);
@@ -173,6 +175,17 @@ static bool has_pressure_listener(const RunOptions *options)
     return false;
 }
 
+static void run_lean(Simulator *simulator)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+        run_out_of_order_avx2(simulator);
+        return;
+    }
+#endif
+    run_out_of_order_lean(simulator);
+}
+
 /* The choice of build never depends on a size that the run did not reach, so that an outcome which
  * is reused for other sizes is the one that they would have had, period and all. */
 static void run_pipeline(Simulator *simulator, int64_t total)
@@ -184,7 +197,7 @@ static void run_pipeline(Simulator *simulator, int64_t total)
                           options->listener_count || simulator->sizes[SIZE_UOP_QUEUE];
     reset(simulator, total);
     if (!simulator->detailed) {
-        run_out_of_order_lean(simulator);
+        run_lean(simulator);
         if (!outgrew_narrow_lanes(simulator))
             return;
         simulator->detailed = true;

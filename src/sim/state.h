@@ -26,6 +26,8 @@ struct Simulator {
     bool renames_live; /* the plan's steps do not hold */
     bool samples;      /* bottleneck pressure */
     int64_t total;     /* instructions to simulate */
+    int64_t width;
+    int64_t retire_width;
 
     Window window;
 
@@ -36,9 +38,10 @@ struct Simulator {
     const Op *carried;
     DispatchDetails carried_details;
     MemoryOrder memory;
+    int64_t issued_uops; /* in this cycle */
 
     /* Out of order only. */
-    _Alignas(16) union {
+    _Alignas(32) union {
         int16_t narrow[NARROW_LANES];
         int32_t wide[MAX_LANES];
     } used, peak, need;
@@ -54,6 +57,7 @@ struct Simulator {
     int64_t bandwidth;
     int64_t write_back; /* no instruction may write back before this cycle */
     int64_t last_issue;
+    int64_t retired; /* in this cycle */
     int64_t registers[MAX_REGISTER_FILES];
 
     Counters counters;
@@ -72,6 +76,7 @@ struct Simulator {
 
 void run_in_order(Simulator *simulator);
 void run_out_of_order_lean(Simulator *simulator);
+void run_out_of_order_avx2(Simulator *simulator);
 void run_out_of_order_full(Simulator *simulator);
 
 /* Writes all that the future depends on, relative to now and to the tail. */
@@ -86,12 +91,14 @@ static inline void stop_run(Simulator *simulator, Failure failure, const Op *op)
     if (simulator->outcome.failure)
         return;
     simulator->outcome.failure = failure;
-    simulator->outcome.failed_instruction = op ? op->index : -1;
+    simulator->outcome.failed_instruction = op ? (int)op->index : -1;
+    simulator->period.next_visit_at = 0; /* so that the pipeline looks up */
 }
 
 static inline InstructionEvent event_for(const Simulator *simulator, const Op *op, int64_t sequence)
 {
-    return (InstructionEvent){.cycle = simulator->now, .sequence = sequence, .index = op->index};
+    return (InstructionEvent){
+        .cycle = simulator->now, .sequence = sequence, .index = (int)op->index};
 }
 
 #define NOTIFY(simulator, callback, ...)                                                           \

@@ -83,8 +83,8 @@ static int add_edge(Edge *edges, int count, int searched, Edge edge)
 {
     for (int e = 0; e < searched; e++) {
         if (edges[e].distance == edge.distance) {
-            edges[e].lag = (int)larger(edges[e].lag, edge.lag);
-            edges[e].users += edge.users;
+            edges[e].lag = larger(edges[e].lag, edge.lag);
+            edges[e].gain += edge.gain;
             return count;
         }
     }
@@ -99,12 +99,12 @@ static void make_edges(Plan *plan, Arena *arena, Step *step, int64_t sequence)
     int count = 0;
     for (int i = 0; i < step->renaming.input_count; i++) {
         const Input *input = &step->renaming.inputs[i];
-        const int lag = (int)larger(input->write->latency - input->advance, 0) -
-                        op_before(plan, sequence, input->distance)->latency;
+        const int64_t lag = larger(input->write->latency - input->advance, 0) -
+                            op_before(plan, sequence, input->distance)->latency;
         /* What is still due after completion depends on when the writer retires. */
         if (lag > 0 || input->advance < 0)
             plan->has_edges = false;
-        count = add_edge(edges, count, count, (Edge){(int)input->distance, lag, 1});
+        count = add_edge(edges, count, count, (Edge){input->distance, lag, USERS_MASK});
         plan->max_distance = larger(plan->max_distance, input->distance);
     }
     const int register_edges = count;
@@ -114,7 +114,7 @@ static void make_edges(Plan *plan, Arena *arena, Step *step, int64_t sequence)
             count = add_edge(edges, count, register_edges, (Edge){distance, -earlier->latency, 0});
     }
     step->edges = edges;
-    step->edge_count = count;
+    step->edges_end = edges + count;
 }
 
 /* The fewest dispatch slots that hold more moves, from this one on, than the file's budget. */

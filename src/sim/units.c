@@ -107,19 +107,65 @@ int units_classify(Units *units, const Instruction *instruction)
     return units->class_count++;
 }
 
-const Claim *units_claims(const Units *units, Arena *arena, const Instruction *instruction)
+static Claim make_claim(const Units *units, const ResourceUse *use)
 {
-    Claim *claims = ARENA_ARRAY(arena, Claim, instruction->use_count);
-    for (int u = 0; u < instruction->use_count; u++) {
-        const ResourceUse *use = &instruction->uses[u];
-        Selector *group = use->reserved ? NULL : units->group_selector[use->resource];
-        claims[u] = (Claim){
-            .group = group,
-            .unit = group ? NULL : &units->units[__builtin_ctzll(units->field[use->resource])],
-            .cycles = use->cycles,
-            .resource = use->resource,
-            .reserves = use->reserved};
+    Selector *group = use->reserved ? NULL : units->group_selector[use->resource];
+    return (Claim){.group = group,
+                   .unit =
+                       group ? NULL : &units->units[__builtin_ctzll(units->field[use->resource])],
+                   .cycles = use->cycles,
+                   .resource = use->resource,
+                   .reserves = use->reserved};
+}
+
+static FixedHold *add_hold(FixedHold *holds, FixedHold *end, const Claim *claim)
+{
+    FixedHold *hold = holds;
+    while (hold < end && hold->cycles != claim->cycles)
+        hold++;
+    hold->units |= claim->unit->field;
+    hold->cycles = claim->cycles;
+    return hold == end ? end + 1 : end;
+}
+
+/* A claim on a lone unit is fixed, unless its notices would overtake those of an open claim. */
+static void split_claims(Units *units, Arena *arena, Claims *claims)
+{
+    FixedHold *holds = ARENA_ARRAY(arena, FixedHold, claims->count);
+    Notice *notices = ARENA_RAW_ARRAY(arena, Notice, claims->count * units->group_selector_count);
+    Claim *open = ARENA_RAW_ARRAY(arena, Claim, claims->count);
+    claims->holds = holds;
+    claims->notices = notices;
+    claims->open = open;
+    FixedHold *holds_end = holds;
+    bool open_notices = false;
+    int groups = 0;
+    for (const Claim *claim = claims->all; claim < claims->all + claims->count; claim++) {
+        if (claim->group || claim->unit->selector || (open_notices && claim->unit->groups)) {
+            *open++ = *claim;
+            open_notices |= claim->group || claim->unit->groups;
+            groups += claim->group != NULL;
+            continue;
+        }
+        claims->fixed_units |= claim->unit->field;
+        holds_end = add_hold(holds, holds_end, claim);
+        FOR_EACH_BIT (group, claim->unit->groups)
+            *notices++ = (Notice){&units->selectors[group], claim->unit->flag};
     }
+    claims->holds_end = holds_end;
+    claims->notices_end = notices;
+    claims->open_end = open;
+    claims->open_overlap = claims->overlap && groups > 0 && !(groups == 1 && open[-1].group);
+}
+
+Claims units_claims(Units *units, Arena *arena, const Instruction *instruction)
+{
+    Claim *all = ARENA_RAW_ARRAY(arena, Claim, instruction->use_count);
+    for (int u = 0; u < instruction->use_count; u++)
+        all[u] = make_claim(units, &instruction->uses[u]);
+    Claims claims = {
+        .all = all, .count = instruction->use_count, .overlap = instruction->overlapping_groups};
+    split_claims(units, arena, &claims);
     return claims;
 }
 

@@ -35,10 +35,37 @@ typedef struct {
 typedef struct {
     Selector *group;  /* NULL for a plain resource or a reservation */
     const Unit *unit; /* otherwise, one of its bits */
-    int cycles;
+    int64_t cycles;
     int resource;
     bool reserves;
 } Claim;
+
+/* Units that every issue of an instruction takes alike, and for as long. */
+typedef struct {
+    UnitMask units;
+    int64_t cycles;
+} FixedHold;
+
+typedef struct {
+    Selector *selector;
+    UnitMask member;
+} Notice;
+
+typedef struct {
+    const Claim *all;
+    int count;
+    bool overlap;
+
+    /* The same, with the claims that leave no choice worked out in advance. */
+    UnitMask fixed_units;
+    const FixedHold *holds;
+    const FixedHold *holds_end;
+    const Notice *notices;
+    const Notice *notices_end;
+    const Claim *open;
+    const Claim *open_end;
+    bool open_overlap;
+} Claims;
 
 /* Instructions of one class can issue in exactly the same states of the units. */
 typedef struct {
@@ -73,7 +100,7 @@ typedef struct {
 /* False if the kernel can touch more than MAX_UNITS. */
 bool units_load(Units *units, Arena *arena, const Machine *machine, const Kernel *kernel);
 int units_classify(Units *units, const Instruction *instruction);
-const Claim *units_claims(const Units *units, Arena *arena, const Instruction *instruction);
+Claims units_claims(Units *units, Arena *arena, const Instruction *instruction);
 void units_make_cache(Units *units, Arena *arena);
 void units_reset(Units *units);
 
@@ -121,14 +148,18 @@ HOT UnitMask selector_choose(Selector *selector, UnitMask free)
 }
 
 /* A member that is used after its turn is skipped in the next round. Any other leaves this round,
- * and the next begins when none is left. Written without branches, which would be unpredictable. */
+ * and the next begins when none is left. */
 HOT void selector_notice(Selector *selector, UnitMask member)
 {
-    const UnitMask late = -(UnitMask)((selector->round & (member | (member - 1))) == 0);
-    const UnitMask round = selector->round & ~member;
-    const UnitMask over = -(UnitMask)(round == 0) & ~late;
-    selector->round = round | ((selector->all ^ selector->skip) & over);
-    selector->skip = (selector->skip | (member & late)) & ~over;
+    const UnitMask round = selector->round;
+    if (round == member) {
+        selector->round = selector->all ^ selector->skip;
+        selector->skip = 0;
+    } else if (round & (member | (member - 1))) {
+        selector->round = round & ~member;
+    } else {
+        selector->skip |= member;
+    }
 }
 
 /* Takes a unit for the claim and returns its bit, or 0 if none is free. Which of a resource's own

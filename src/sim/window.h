@@ -6,10 +6,6 @@
 
 #define NEVER (INT64_MAX / 2)
 
-/* A slot's priority is (sequence - users) << RANK_SHIFT | users: the lowest rank issues first, and
- * of equal ranks the older, which is the one with fewer users. */
-enum { RANK_SHIFT = 22, USERS_MASK = (1 << RANK_SHIFT) - 1 };
-
 typedef struct Link Link;
 
 typedef struct Slot {
@@ -19,15 +15,15 @@ typedef struct Slot {
     int64_t queued_since;
     const Op *op;
     Link *consumers;
-    struct Slot *next; /* in a list of the calendar */
-    int waiting;       /* on producers that have not issued */
-    bool ready;
+    struct Slot *next;     /* in a list of the calendar, or in a ready queue */
+    struct Slot *previous; /* in a ready queue; NULL unless it is ready */
+    int64_t waiting;       /* on producers that have not issued */
 } Slot;
 
 struct Link {
     Link *next;
     Slot *consumer;
-    int lag;
+    int64_t lag;
 };
 
 /* What only the full build of the pipeline keeps for each slot and link. */
@@ -61,13 +57,6 @@ typedef struct {
     uint64_t queue_entries; /* of the loads and stores that complete */
 } Day;
 
-/* The ready instructions of one unit class: a ring of priorities, sorted. */
-typedef struct {
-    int64_t *priorities;
-    uint32_t first;
-    uint32_t end;
-} ReadyQueue;
-
 typedef struct {
     int64_t head; /* the oldest instruction in flight */
     int64_t tail; /* the next to dispatch */
@@ -75,15 +64,18 @@ typedef struct {
     Slot *slots;
     SlotDetail *details;
 
-    Link *links; /* a ring, used in the order of dispatch */
+    Link *links; /* used in the order of dispatch, round and round */
+    Link *free_link;
+    Link *wrap_link; /* the last at which an instruction's links may begin */
     LinkDetail *link_details;
-    int64_t link_mask;
-    int64_t links_used;
+    int64_t link_count;
 
     Day *calendar;
     int64_t day_mask;
 
-    ReadyQueue *queues;
+    /* For each unit class, its ready instructions in order of priority: a ring through a slot that
+     * holds none. */
+    Slot *queues;
     uint64_t *ready_classes;
     int64_t *sequences; /* scratch for pressure events */
 } Window;
@@ -108,36 +100,42 @@ HOT int64_t sequence_of(int64_t priority)
     return (priority >> RANK_SHIFT) + (priority & USERS_MASK);
 }
 
-/* Moves a priority towards the front of its queue from `place`, until the queue is sorted. */
-HOT void queue_settle(const Window *window, const ReadyQueue *queue, uint32_t place,
-                      int64_t priority)
+HOT void leave_queue(const Slot *slot)
 {
-    const uint32_t mask = (uint32_t)window->mask;
-    int64_t *priorities = queue->priorities;
-    for (; place != queue->first && priorities[(place - 1) & mask] > priority; place--)
-        priorities[place & mask] = priorities[(place - 1) & mask];
-    priorities[place & mask] = priority;
+    slot->previous->next = slot->next;
+    slot->next->previous = slot->previous;
 }
 
-HOT void add_users(Window *window, Slot *slot, int users)
+/* Puts the slot in its place, which is after `behind` or further to the front. */
+HOT void join_queue(Slot *slot, Slot *behind)
 {
-    const int64_t before = slot->priority;
-    slot->priority = before - (int64_t)users * USERS_MASK;
-    if (!slot->ready)
-        return;
-    const ReadyQueue *queue = &window->queues[slot->op->unit_class];
-    uint32_t place = queue->end - 1;
-    while (queue->priorities[place & window->mask] != before)
-        place--;
-    queue_settle(window, queue, place, slot->priority);
+    while (behind->priority > slot->priority)
+        behind = behind->previous;
+    slot->previous = behind;
+    slot->next = behind->next;
+    behind->next->previous = slot;
+    behind->next = slot;
 }
 
-HOT Link *add_consumer(Window *window, Slot *producer, Slot *consumer, int lag)
+/* `gain` is USERS_MASK for each new user. */
+HOT void raise_priority(Slot *slot, int64_t gain)
 {
-    Link *link = &window->links[window->links_used++ & window->link_mask];
+    slot->priority -= gain;
+    if (slot->previous && slot->previous->priority > slot->priority) {
+        leave_queue(slot);
+        join_queue(slot, slot->previous);
+    }
+}
+
+HOT Link *first_free_link(const Window *window)
+{
+    return window->free_link > window->wrap_link ? window->links : window->free_link;
+}
+
+HOT void link_consumer(Link *link, Slot *producer, Slot *consumer, int64_t lag)
+{
     *link = (Link){.next = producer->consumers, .consumer = consumer, .lag = lag};
     producer->consumers = link;
-    return link;
 }
 
 #endif
