@@ -47,6 +47,8 @@ const DimensionInfo dimensions[DIMENSION_KINDS] = {
     {                                                                                              \
         name, shape, VALUE_COUNT, LEVEL_##level, units, meaning, true, true, AT(member), 0         \
     }
+#define PEAK(name, shape, member, units, meaning) \
+    {name, shape, VALUE_SIZE, LEVEL_EVENTS, units, meaning, true, false, AT(member), 0}
 #define RATIO(name, shape, level, member, per, units, meaning)                                     \
     {                                                                                              \
         name, shape, VALUE_REAL, LEVEL_##level, units, meaning, true, false, AT(member), AT(per)   \
@@ -79,15 +81,15 @@ const Variable variables[] = {
               "Cycles that retired N instructions"),
     COUNT("mappings_created", POINTS(REGISTER_FILE), EVENTS, mappings_created, "registers",
           "Register mappings created"),
-    COUNT("mappings_peak", POINTS(REGISTER_FILE), EVENTS, mappings_peak, "registers",
+    PEAK("mappings_peak", POINTS(REGISTER_FILE), mappings_peak, "registers",
           "Most register mappings in use"),
     RATIO("buffer_mean", POINTS(BUFFER), EVENTS, buffer_occupancy, cycles, "entries",
           "Mean scheduler-buffer entries in use"),
-    COUNT("buffer_peak", POINTS(BUFFER), EVENTS, buffer_peak, "entries",
+    PEAK("buffer_peak", POINTS(BUFFER), buffer_peak, "entries",
           "Most scheduler-buffer entries in use"),
     RATIO("rob_mean", POINTS(NONE), EVENTS, rob_occupancy, cycles, "entries",
           "Mean reorder-buffer entries in use"),
-    COUNT("rob_peak", POINTS(NONE), EVENTS, rob_peak, "entries",
+    PEAK("rob_peak", POINTS(NONE), rob_peak, "entries",
           "Most reorder-buffer entries in use"),
     COUNT("resource_cycles", POINTS(RESOURCE), EVENTS, resource_cycles, "cycles",
           "Busy cycles, summed over a resource's units"),
@@ -117,6 +119,8 @@ const Variable variables[] = {
           "A parameter's value in the baseline"),
     GIVEN("weight", ALONG(KERNEL), SUMMARY, REAL, "1", "A kernel's weight in the suite"),
     GIVEN("work", ALONG(KERNEL), SUMMARY, REAL, "1/iteration", "Work done per iteration"),
+    GIVEN("cost", ALONG(POINT), SUMMARY, REAL, "1", "A point's cost, as [goal] defines it"),
+    GIVEN("kernel_length", ALONG(KERNEL), SUMMARY, SIZE, "instructions", "A kernel's length"),
     GIVEN("kernel_text", ALONG(KERNEL), SUMMARY, TEXT, "1", "A kernel's assembly"),
 
     GIVEN("curve_parameter", ALONG(CURVE), SUMMARY, TEXT, "1",

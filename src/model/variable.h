@@ -33,7 +33,8 @@ extern const DimensionInfo dimensions[DIMENSION_KINDS];
 
 typedef enum {
     VALUE_STATUS,
-    VALUE_COUNT, /* an integer */
+    VALUE_COUNT, /* an integer that grows with the length of a run */
+    VALUE_SIZE,  /* an integer that always fits in 32 bits */
     VALUE_REAL,
     VALUE_TEXT
 } ValueType;

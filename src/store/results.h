@@ -3,49 +3,7 @@
 #ifndef MCA_SWEEP_STORE_RESULTS_H
 #define MCA_SWEEP_STORE_RESULTS_H
 
-#include "model/error.h"
-#include "model/variable.h"
-
-/* What a file says of the study that made it. Lists of strings end with NULL. */
-typedef struct {
-    char *study_hash; /* equal for runs of the same study */
-    char *version;    /* of mca-sweep */
-    char *llvm_version;
-    char *config_path;
-    char *config;          /* as given */
-    char *resolved_config; /* INI, with every default, overlay, --set and range spelt out */
-    char *cpu;
-    char *triple;
-    char *features;
-    char *method;    /* as in [design] */
-    char *cost;      /* the expression of [goal], or "" */
-    double max_loss; /* a fraction: 0.02 */
-    int64_t seed;
-    int64_t iterations; /* 0 for steady */
-    StatisticsLevel level;
-    GStrv warnings;
-
-    int kernel_count;
-    GStrv kernels;
-    GStrv kernel_texts; /* assembly that gives the kernel again */
-    double *weights;
-    double *work; /* NaN where none is given */
-
-    int64_t point_count;
-    int parameter_count;
-    int axis_count;   /* the first parameters are swept, the others derived */
-    GStrv parameters; /* each is a variable along `point` */
-
-    /* Every parameter that has a value in the baseline; unlimited is +inf. */
-    int baseline_count;
-    int setting_count; /* the first are those that [machine] sets, the others are stock */
-    GStrv baseline_names;
-    double *baseline_values;
-
-    int curve_count; /* the entries of one parameter are adjacent, and ascend */
-    GStrv curve_parameters;
-    double *curve_values;
-} Description;
+#include "store/description.h"
 
 typedef struct Results Results;
 
@@ -75,7 +33,7 @@ int64_t results_slab_points(const Results *results);
 int results_width(const Results *results, const char *variable);
 
 /* Reads `count` points of a variable along `point` into values[count][width]. `row` is the kernel
- * or the instruction, and is ignored for a parameter. */
+ * or the instruction, and is ignored for a parameter. Works along `curve` too. */
 bool results_read(Results *results, const char *variable, int row, int64_t first, int64_t count,
                   double *values, GError **error);
 

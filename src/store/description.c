@@ -1,0 +1,59 @@
+#include "store/description.h"
+
+#include "store/header.h"
+
+void description_free(Description *description)
+{
+    if (!description)
+        return;
+    header_clear(description);
+    g_free(description);
+}
+
+const char *const *dimension_labels(const Description *description, Dimension dimension)
+{
+    switch (dimension) {
+    case DIMENSION_KERNEL:
+        return (const char *const *)description->kernels;
+    case DIMENSION_PARAMETER:
+        return (const char *const *)description->baseline_names;
+    case DIMENSION_REGISTER_FILE:
+        return (const char *const *)description->register_files;
+    case DIMENSION_BUFFER:
+        return (const char *const *)description->buffers;
+    case DIMENSION_RESOURCE:
+        return (const char *const *)description->resources;
+    default:
+        return dimensions[dimension].labels;
+    }
+}
+
+int64_t dimension_length(const Description *description, Dimension dimension)
+{
+    switch (dimension) {
+    case DIMENSION_NONE:
+        return 1;
+    case DIMENSION_KERNEL:
+        return description->kernel_count;
+    case DIMENSION_POINT:
+        return description->point_count;
+    case DIMENSION_CURVE:
+        return description->curve_count;
+    case DIMENSION_INSTRUCTION:
+        return description->instruction_count;
+    case DIMENSION_COUNT:
+        return description->histogram_bins;
+    default: {
+        GStrv labels = (GStrv)dimension_labels(description, dimension);
+        return labels ? g_strv_length(labels) : 0;
+    }
+    }
+}
+
+bool dimension_is_used(const Description *description, Dimension dimension)
+{
+    for (int i = 0; i < variable_count; i++)
+        if (variables[i].level <= description->level && variable_is_along(&variables[i], dimension))
+            return dimension != DIMENSION_NONE;
+    return false;
+}

@@ -1,0 +1,78 @@
+/* All of a results file but the values that a run computes. */
+#ifndef MCA_SWEEP_STORE_DESCRIPTION_H
+#define MCA_SWEEP_STORE_DESCRIPTION_H
+
+#include "model/error.h"
+#include "model/variable.h"
+
+enum { FORMAT_VERSION = 1 };
+
+/* What a file says of the study that made it. Lists of strings end with NULL. */
+typedef struct {
+    char *study_hash; /* equal for runs of the same study */
+    char *version;    /* of mca-sweep */
+    char *llvm_version;
+    char *config_path;
+    char *config;          /* as given */
+    char *resolved_config; /* INI, with every default, overlay, --set and range spelt out */
+    char *cpu;
+    char *triple;
+    char *features;
+    char *method;    /* as in [design] */
+    char *cost;      /* the expression of [goal], or "" */
+    double max_loss; /* a fraction: 0.02 */
+    int64_t seed;
+    int64_t iterations; /* 0 for steady */
+    StatisticsLevel level;
+    GStrv warnings;
+    int failed_kernels; /* those with a stuck or invalid point */
+
+    int kernel_count;
+    GStrv kernels;
+    GStrv kernel_texts; /* assembly that gives the kernel again */
+    int *kernel_lengths;
+    double *weights;
+    double *work; /* NaN where none is given */
+
+    int64_t point_count;
+    int parameter_count;
+    int axis_count;   /* the first parameters are swept, the others derived */
+    GStrv parameters; /* each is a variable along `point` */
+
+    /* Every parameter that has a value in the baseline; unlimited is +inf. */
+    int baseline_count;
+    int setting_count; /* the first are those that [machine] sets, the others are stock */
+    GStrv baseline_names;
+    double *baseline_values;
+
+    int curve_count; /* the entries of one parameter are adjacent, and ascend */
+    GStrv curve_parameters;
+    double *curve_values;
+
+    int instruction_count; /* 0 below LEVEL_FULL */
+    GStrv instruction_kernels;
+    GStrv instruction_texts;
+
+    int histogram_bins;
+    GStrv register_files;
+    GStrv buffers;
+    GStrv resources;
+
+    int slab_points;      /* in one chunk of the file */
+    int count_bytes;      /* 4 or 8 */
+    int wait_count_bytes; /* likewise, for sums of instructions' waits */
+} Description;
+
+/* A description owns its strings and arrays, all from GLib's allocator. */
+void description_free(Description *description);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Description, description_free)
+
+int64_t dimension_length(const Description *description, Dimension dimension);
+
+/* NULL for a dimension that is just numbered. */
+const char *const *dimension_labels(const Description *description, Dimension dimension);
+
+/* Whether a file of this level of statistics has the dimension. */
+bool dimension_is_used(const Description *description, Dimension dimension);
+
+#endif

@@ -1,0 +1,23 @@
+/* A part is a file of pieces. It is written whole, synced and renamed, and never changes. */
+#ifndef MCA_SWEEP_STORE_PART_H
+#define MCA_SWEEP_STORE_PART_H
+
+#include "store/piece.h"
+
+/* Lists of pieces are GArrays that own their contents. */
+GArray *pieces_new(void);
+
+/* Writes the pieces to a new file. Sets errno if it fails. */
+bool part_write(const char *path, const GArray *pieces);
+
+/* Appends the part's pieces without their contents; `path` must outlive them. False if the file is
+ * not whole, and then errno is 0 unless it could not be read. */
+bool part_read_index(const char *path, const Layout *layout, GArray *pieces);
+
+/* NULL if it cannot be read, or with errno 0 if it fails its checksum. */
+GBytes *piece_content(const Piece *piece);
+
+/* Syncs a finished file and gives it its name. Sets errno if it fails. */
+bool publish_file(const char *temporary, const char *path);
+
+#endif

@@ -1,0 +1,69 @@
+#include "store/row.h"
+
+#include <math.h>
+#include <string.h>
+
+static const int64_t *source_of(const Variable *variable, const Statistics *statistics)
+{
+    if (variable->indirect)
+        return G_STRUCT_MEMBER(const int64_t *, statistics, variable->field);
+    return G_STRUCT_MEMBER_P(statistics, variable->field);
+}
+
+static const int *picks_of(const Labelling *labelling, Dimension labels)
+{
+    if (labels == DIMENSION_BUFFER)
+        return labelling->buffers;
+    return labels == DIMENSION_RESOURCE ? labelling->resources : NULL;
+}
+
+static bool pack_values(const Array *array, const int64_t *source, const int *picks,
+                        const Statistics *statistics, uint8_t *out)
+{
+    bool real = array->variable.type == VALUE_REAL;
+    int64_t divisor = real ? G_STRUCT_MEMBER(int64_t, statistics, array->variable.divisor) : 0;
+    for (int i = 0; i < array->width; i++, out += array->value_bytes) {
+        int64_t count = statistics->status >= STATUS_STUCK ? 0 : source[picks ? picks[i] : i];
+        if (real) {
+            double ratio = divisor ? (double)count / (double)divisor : NAN;
+            memcpy(out, &ratio, sizeof ratio);
+        } else if (array->value_bytes == sizeof count) {
+            memcpy(out, &count, sizeof count);
+        } else if (count == (int32_t)count) {
+            memcpy(out, &(int32_t){(int32_t)count}, sizeof(int32_t));
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pack_statistics(const Layout *layout, const Lane *lane, const Labelling *labelling,
+                     const Statistics *statistics, uint8_t *row)
+{
+    ptrdiff_t instruction = 0;
+    for (int i = 0; i < lane->field_count; i++) {
+        const Field *field = &lane->fields[i];
+        const Array *array = &layout->arrays[field->array];
+        if (array->variable.type == VALUE_STATUS) {
+            row[field->offset] = statistics->status;
+            continue;
+        }
+        const int *picks = picks_of(labelling, array->variable.shape[MAX_RANK - 1]);
+        const int64_t *source = source_of(&array->variable, statistics);
+        instruction = i > 0 && field[-1].array == field->array ? instruction + 1 : 0;
+        if (instruction && source)
+            source += instruction * (picks ? labelling->machine_resources : array->width);
+        if (!pack_values(array, source, picks, statistics, row + field->offset))
+            return false;
+    }
+    return true;
+}
+
+void pack_design_point(const Lane *lane, int64_t index, const double *values, double cost,
+                       uint8_t *row)
+{
+    memcpy(row, &(int32_t){(int32_t)index}, sizeof(int32_t));
+    memcpy(row + sizeof(int32_t), values, lane->row_bytes - sizeof(int32_t) - sizeof cost);
+    memcpy(row + lane->row_bytes - sizeof cost, &cost, sizeof cost);
+}

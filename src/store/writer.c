@@ -1,0 +1,202 @@
+#include "store/writer.h"
+
+#include <errno.h>
+
+#include "store/header.h"
+
+typedef struct {
+    const Layout *layout;
+    const GArray *pieces;
+    Handle file;
+    Handle *datasets; /* by array */
+    WriteFailure *failure;
+    atomic_bool failed;
+} Writer;
+
+static bool give_up(Writer *writer, const Piece *unreadable, int cause)
+{
+    if (!atomic_exchange(&writer->failed, true))
+        *writer->failure = (WriteFailure){cause || unreadable ? cause : EIO, unreadable};
+    return false;
+}
+
+static const Piece *piece_at(const Writer *writer, guint index)
+{
+    return &g_array_index(writer->pieces, Piece, index);
+}
+
+/* A piece that fills its slab comes first in it. */
+static int compare_pieces(const void *left, const void *right)
+{
+    const PieceHeader *a = left, *b = right;
+    if (a->lane != b->lane)
+        return a->lane - b->lane;
+    return a->first != b->first ? (a->first > b->first) - (a->first < b->first)
+                                : b->count - a->count;
+}
+
+/* In sorted pieces, the first of a lane that holds a failure holds its first. */
+static bool note_failures(Writer *writer, GStrvBuilder *warnings, int *failed_kernels)
+{
+    int noted_lane = -1;
+    for (guint i = 0; i < writer->pieces->len; i++) {
+        const Piece *piece = piece_at(writer, i);
+        if (!piece->header.has_failure || piece->header.lane == noted_lane)
+            continue;
+        g_autoptr(GBytes) content = piece_content(piece);
+        if (!content)
+            return give_up(writer, piece, errno);
+        g_strv_builder_add(warnings, content_failure(content));
+        noted_lane = piece->header.lane;
+        *failed_kernels += writer->layout->lanes[noted_lane].section == SECTION_POINTS;
+    }
+    return true;
+}
+
+static bool write_header(Writer *writer)
+{
+    Description description = *writer->layout->description;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)description.warnings);
+    if (!note_failures(writer, builder, &description.failed_kernels))
+        return false;
+    g_auto(GStrv) warnings = g_strv_builder_end(builder);
+    description.warnings = warnings;
+    return header_write(writer->file, &description) || give_up(writer, NULL, errno);
+}
+
+static hid_t type_of(const Array *array)
+{
+    if (array->variable.type == VALUE_REAL)
+        return H5T_NATIVE_DOUBLE;
+    if (array->value_bytes == sizeof(int8_t))
+        return H5T_NATIVE_INT8;
+    return array->value_bytes == sizeof(int32_t) ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64;
+}
+
+static Handle create_array(const Writer *writer, const Array *array)
+{
+    const Description *description = writer->layout->description;
+    const Variable *variable = &array->variable;
+    Slab slab = slab_of(description, variable, 0, 0, section_slab(description, array->section));
+    hsize_t chunk[MAX_RANK];
+    bool empty = false;
+    for (int i = 0; i < MAX_RANK; i++) {
+        chunk[i] = slab.shape[i];
+        empty |= dimension_length(description, variable->shape[i]) == 0;
+    }
+    g_auto(Handle) properties = H5Pcreate(H5P_DATASET_CREATE);
+    if (!empty) {
+        H5Pset_chunk(properties, variable_rank(variable), chunk);
+        H5Pset_deflate(properties, 1);
+    }
+    return create_variable(writer->file, description, variable, type_of(array), properties);
+}
+
+static bool write_chunks(const Writer *writer, const PieceHeader *header, GBytes *content)
+{
+    const Layout *layout = writer->layout;
+    const Lane *lane = &layout->lanes[header->lane];
+    hdf_silence();
+    Chunk chunk = {0};
+    for (int i = 0; i < lane->field_count; i++) {
+        const Field *field = &lane->fields[i];
+        chunk = i ? next_chunk(chunk) : first_chunk(content);
+        Slab slab = slab_of(layout->description, &layout->arrays[field->array].variable, field->row,
+                            header->first, lane->slab);
+        hsize_t start[MAX_RANK] = {slab.start[0], slab.start[1], slab.start[2]};
+        if (H5Dwrite_chunk(writer->datasets[field->array], H5P_DEFAULT, 0, start, chunk.bytes,
+                           chunk.data) < 0)
+            return false;
+    }
+    return true;
+}
+
+static GBytes *slab_content(Writer *writer, Packer *packer, const Piece *pieces, int count)
+{
+    bool whole = piece_fills_slab(writer->layout, &pieces->header);
+    g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    for (int i = 0; i < count; i++) {
+        GBytes *content = piece_content(&pieces[i]);
+        if (!content)
+            give_up(writer, &pieces[i], errno);
+        if (!content || whole)
+            return content;
+        g_ptr_array_add(contents, content);
+    }
+    GBytes *joined = join_pieces(packer, pieces, (GBytes **)contents->pdata, count);
+    if (!joined)
+        give_up(writer, pieces, 0);
+    return joined;
+}
+
+static void write_slab(Writer *writer, Packer *packer, guint first, guint end)
+{
+    const Piece *pieces = piece_at(writer, first);
+    g_autoptr(GBytes) content = slab_content(writer, packer, pieces, (int)(end - first));
+#pragma omp critical(hdf5)
+    if (!writer->failed && !write_chunks(writer, &pieces->header, content))
+        give_up(writer, NULL, errno);
+}
+
+/* The index of each slab's first piece, and then the number of pieces. */
+static GArray *find_slabs(const Writer *writer)
+{
+    GArray *starts = g_array_new(false, false, sizeof(guint));
+    int lane = -1;
+    int64_t end = 0;
+    for (guint i = 0; i < writer->pieces->len; i++) {
+        const PieceHeader *header = &piece_at(writer, i)->header;
+        if (header->lane == lane && header->first < end)
+            continue;
+        g_array_append_val(starts, i);
+        lane = header->lane;
+        end = slab_end(&writer->layout->lanes[lane], header->first);
+    }
+    return g_array_append_val(starts, writer->pieces->len);
+}
+
+static void write_slabs(Writer *writer, int threads, const atomic_int *stop)
+{
+    g_autoptr(GArray) slabs = find_slabs(writer);
+    const guint *starts = (const guint *)slabs->data;
+    guint count = slabs->len - 1;
+    /* Only joining pieces is worth a second thread. */
+    if (count == writer->pieces->len)
+        threads = 1;
+#pragma omp parallel num_threads(threads)
+    {
+        g_autoptr(Packer) packer = packer_new(writer->layout);
+#pragma omp for schedule(dynamic) nowait
+        for (guint i = 0; i < count; i++)
+            if (*stop)
+                give_up(writer, NULL, EINTR);
+            else if (!writer->failed)
+                write_slab(writer, packer, starts[i], starts[i + 1]);
+    }
+}
+
+bool write_results(const char *path, const Layout *layout, GArray *pieces, int threads,
+                   const atomic_int *stop, WriteFailure *failure)
+{
+    g_array_sort(pieces, compare_pieces);
+    g_autofree Handle *datasets = g_new(Handle, layout->array_count);
+    Writer writer = {layout, pieces, hdf_create(path), datasets, failure, false};
+    if (writer.file < 0)
+        return give_up(&writer, NULL, errno);
+    write_header(&writer);
+    int created = 0;
+    for (; !writer.failed && created < layout->array_count; created++) {
+        datasets[created] = create_array(&writer, &layout->arrays[created]);
+        if (datasets[created] < 0)
+            give_up(&writer, NULL, errno);
+    }
+    if (!writer.failed)
+        write_slabs(&writer, threads, stop);
+    for (int i = 0; i < created; i++)
+        if (H5Dclose(datasets[i]) < 0)
+            give_up(&writer, NULL, errno);
+    if (H5Fclose(writer.file) < 0)
+        give_up(&writer, NULL, errno);
+    return !writer.failed;
+}
