@@ -28,6 +28,7 @@ const DimensionInfo dimensions[DIMENSION_KINDS] = {
 };
 
 #define AT(member) offsetof(Statistics, member)
+#define IS_REAL(member) _Generic(((Statistics *)NULL)->member, double : true, default : false)
 #define SHAPE(a, b, c)                                                                             \
     {                                                                                              \
         DIMENSION_##a, DIMENSION_##b, DIMENSION_##c                                                \
@@ -47,8 +48,10 @@ const DimensionInfo dimensions[DIMENSION_KINDS] = {
     {                                                                                              \
         name, shape, VALUE_COUNT, LEVEL_##level, units, meaning, true, true, AT(member), 0         \
     }
-#define PEAK(name, shape, member, units, meaning) \
-    {name, shape, VALUE_SIZE, LEVEL_EVENTS, units, meaning, true, false, AT(member), 0}
+#define PEAK(name, shape, member, units, meaning)                                                  \
+    {                                                                                              \
+        name, shape, VALUE_SIZE, LEVEL_EVENTS, units, meaning, true, false, AT(member), 0, false   \
+    }
 #define RATIO(name, shape, level, member, per, units, meaning)                                     \
     {                                                                                              \
         name, shape, VALUE_REAL, LEVEL_##level, units, meaning, true, false, AT(member), AT(per)   \
@@ -82,15 +85,14 @@ const Variable variables[] = {
     COUNT("mappings_created", POINTS(REGISTER_FILE), EVENTS, mappings_created, "registers",
           "Register mappings created"),
     PEAK("mappings_peak", POINTS(REGISTER_FILE), mappings_peak, "registers",
-          "Most register mappings in use"),
+         "Most register mappings in use"),
     RATIO("buffer_mean", POINTS(BUFFER), EVENTS, buffer_occupancy, cycles, "entries",
           "Mean scheduler-buffer entries in use"),
     PEAK("buffer_peak", POINTS(BUFFER), buffer_peak, "entries",
-          "Most scheduler-buffer entries in use"),
+         "Most scheduler-buffer entries in use"),
     RATIO("rob_mean", POINTS(NONE), EVENTS, rob_occupancy, cycles, "entries",
           "Mean reorder-buffer entries in use"),
-    PEAK("rob_peak", POINTS(NONE), rob_peak, "entries",
-          "Most reorder-buffer entries in use"),
+    PEAK("rob_peak", POINTS(NONE), rob_peak, "entries", "Most reorder-buffer entries in use"),
     COUNT("resource_cycles", POINTS(RESOURCE), EVENTS, resource_cycles, "cycles",
           "Busy cycles, summed over a resource's units"),
 

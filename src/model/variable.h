@@ -51,9 +51,10 @@ typedef struct {
 
     /* Where the value of a simulation comes from; all 0 for what describes the study. */
     bool simulated;
-    bool indirect;  /* the field points to the values */
-    size_t field;   /* an offset in Statistics */
-    size_t divisor; /* likewise, for VALUE_REAL */
+    bool indirect;   /* the field points to the values */
+    size_t field;    /* an offset in Statistics */
+    size_t divisor;  /* likewise, for VALUE_REAL */
+    bool real_field; /* it holds a double; any other holds int64_t */
 } Variable;
 
 extern const Variable variables[];

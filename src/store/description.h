@@ -18,8 +18,10 @@ typedef struct {
     char *cpu;
     char *triple;
     char *features;
-    char *method;    /* as in [design] */
-    char *cost;      /* the expression of [goal], or "" */
+    char *method;   /* as in [design] */
+    char *cost;     /* the expression of [goal], or the default one */
+    int cost_given; /* 1 if [goal] gives it */
+    double baseline_cost;
     double max_loss; /* a fraction: 0.02 */
     int64_t seed;
     int64_t iterations; /* 0 for steady */

@@ -24,6 +24,8 @@ static const Member attributes[] = {
     {"features", AS_TEXT, AT(features)},
     {"method", AS_TEXT, AT(method)},
     {"cost_expression", AS_TEXT, AT(cost)},
+    {"cost_given", AS_INT, AT(cost_given)},
+    {"baseline_cost", AS_DOUBLE, AT(baseline_cost)},
     {"max_loss", AS_DOUBLE, AT(max_loss)},
     {"seed", AS_INT64, AT(seed)},
     {"requested_iterations", AS_INT64, AT(iterations)},

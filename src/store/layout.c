@@ -43,8 +43,11 @@ static void add_array(Layout *layout, Variable variable)
 
 static Variable parameter_variable(const char *name)
 {
-    Variable variable = {
-        .name = name, .shape = {DIMENSION_POINT}, .type = VALUE_REAL, .units = "1", .meaning = name};
+    Variable variable = {.name = name,
+                         .shape = {DIMENSION_POINT},
+                         .type = VALUE_REAL,
+                         .units = "1",
+                         .meaning = name};
     g_autofree char *kind = g_strndup(name, strcspn(name, "."));
     for (int i = 0; i < PARAMETER_KINDS; i++)
         if (g_str_equal(PARAMETER_TABLE[i].name, kind)) {

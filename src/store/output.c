@@ -66,8 +66,8 @@ static bool may_replace(const Output *output, GError **error)
     if (output->launch.force || output_is_finished(output))
         return true;
     g_autoptr(Results) results = results_open(output->path, NULL);
-    return fail(error, ERROR_USAGE, "%s: %s; choose another name with -o, or use --force to replace it",
-                output->path,
+    return fail(error, ERROR_USAGE,
+                "%s: %s; choose another name with -o, or use --force to replace it", output->path,
                 results ? "holds the results of another study"
                         : "exists, and is not a results file that this program can read");
 }
@@ -339,7 +339,8 @@ static bool write_and_publish(Output *output, int threads, const atomic_int *sto
 bool output_merge(Output *output, int threads, const atomic_int *stop, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    /* A short run goes straight from memory to the file. After a long one, merging takes a while. */
+    /* A short run goes straight from memory to the file. After a long one, merging takes a while.
+     */
     bool ready = (!output->described || output_save(output, &cause)) &&
                  output_scan(output, &cause) && check_complete(output, &cause) &&
                  output_prepare(output, &cause);

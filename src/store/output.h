@@ -1,5 +1,5 @@
-/* A results file in the making. Runs save their work as parts in the folder OUTPUT.parts, where each
- * name begins with a key made of the study's hash and the program's version. Since parts never
+/* A results file in the making. Runs save their work as parts in the folder OUTPUT.parts, where
+ * each name begins with a key made of the study's hash and the program's version. Since parts never
  * change and may overlap, any number of processes can work on one output without locks. */
 #ifndef MCA_SWEEP_STORE_OUTPUT_H
 #define MCA_SWEEP_STORE_OUTPUT_H
@@ -56,8 +56,8 @@ size_t output_add(Output *output, Piece piece);
 /* Writes the unsaved pieces as a part. For one thread at a time. */
 bool output_save(Output *output, GError **error);
 
-/* Writes the results file, which appears only when whole, and removes the parts. If work is missing,
- * the error names the commands that do it. Gives up once `*stop` is set. */
+/* Writes the results file, which appears only when whole, and removes the parts. If work is
+ * missing, the error names the commands that do it. Gives up once `*stop` is set. */
 bool output_merge(Output *output, int threads, const atomic_int *stop, GError **error);
 
 /* Removes the parts, and the folder if that leaves it empty. */

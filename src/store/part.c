@@ -82,7 +82,8 @@ static bool read_index(FILE *stream, const char *path, const Layout *layout, GAr
     for (uint32_t i = 0; i < header.piece_count; i++) {
         if (!fits_layout(layout, &index[i]))
             return false;
-        g_array_append_vals(pieces, &(Piece){.header = index[i], .path = path, .offset = offset}, 1);
+        g_array_append_vals(pieces, &(Piece){.header = index[i], .path = path, .offset = offset},
+                            1);
         offset += index[i].bytes;
     }
     return offset == status.st_size;

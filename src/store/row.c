@@ -17,17 +17,24 @@ static const int *picks_of(const Labelling *labelling, Dimension labels)
     return labels == DIMENSION_RESOURCE ? labelling->resources : NULL;
 }
 
-static bool pack_values(const Array *array, const int64_t *source, const int *picks,
+static void pack_ratios(const Array *array, const int64_t *source, const int *picks,
                         const Statistics *statistics, uint8_t *out)
 {
-    bool real = array->variable.type == VALUE_REAL;
-    int64_t divisor = real ? G_STRUCT_MEMBER(int64_t, statistics, array->variable.divisor) : 0;
+    int64_t divisor = G_STRUCT_MEMBER(int64_t, statistics, array->variable.divisor);
+    for (int i = 0; i < array->width; i++) {
+        const int64_t *field = &source[picks ? picks[i] : i];
+        double sum = array->variable.real_field ? *(const double *)field : (double)*field;
+        double ratio = divisor ? sum / (double)divisor : NAN;
+        memcpy(out + i * sizeof ratio, &ratio, sizeof ratio);
+    }
+}
+
+static bool pack_counts(const Array *array, const int64_t *source, const int *picks,
+                        const Statistics *statistics, uint8_t *out)
+{
     for (int i = 0; i < array->width; i++, out += array->value_bytes) {
         int64_t count = statistics->status >= STATUS_STUCK ? 0 : source[picks ? picks[i] : i];
-        if (real) {
-            double ratio = divisor ? (double)count / (double)divisor : NAN;
-            memcpy(out, &ratio, sizeof ratio);
-        } else if (array->value_bytes == sizeof count) {
+        if (array->value_bytes == sizeof count) {
             memcpy(out, &count, sizeof count);
         } else if (count == (int32_t)count) {
             memcpy(out, &(int32_t){(int32_t)count}, sizeof(int32_t));
@@ -54,7 +61,9 @@ bool pack_statistics(const Layout *layout, const Lane *lane, const Labelling *la
         instruction = i > 0 && field[-1].array == field->array ? instruction + 1 : 0;
         if (instruction && source)
             source += instruction * (picks ? labelling->machine_resources : array->width);
-        if (!pack_values(array, source, picks, statistics, row + field->offset))
+        if (array->variable.type == VALUE_REAL)
+            pack_ratios(array, source, picks, statistics, row + field->offset);
+        else if (!pack_counts(array, source, picks, statistics, row + field->offset))
             return false;
     }
     return true;

@@ -1,1 +1,1 @@
-add_folder(sweep USES config sim LIBRARIES GSL::gsl)
+add_folder(sweep USES config sim store LIBRARIES GSL::gsl OpenMP::OpenMP_C)
