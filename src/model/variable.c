@@ -38,15 +38,15 @@ const DimensionInfo dimensions[DIMENSION_KINDS] = {
 
 #define STATUS(name, shape, meaning)                                                               \
     {                                                                                              \
-        name, shape, VALUE_STATUS, LEVEL_SUMMARY, "1", meaning, true, false, AT(status), 0         \
+        name, shape, VALUE_STATUS, LEVEL_SUMMARY, "1", meaning, true, false, AT(status), 0, false  \
     }
 #define COUNT(name, shape, level, member, units, meaning)                                          \
     {                                                                                              \
-        name, shape, VALUE_COUNT, LEVEL_##level, units, meaning, true, false, AT(member), 0        \
+        name, shape, VALUE_COUNT, LEVEL_##level, units, meaning, true, false, AT(member), 0, false \
     }
 #define COUNTS_AT(name, shape, level, member, units, meaning)                                      \
     {                                                                                              \
-        name, shape, VALUE_COUNT, LEVEL_##level, units, meaning, true, true, AT(member), 0         \
+        name, shape, VALUE_COUNT, LEVEL_##level, units, meaning, true, true, AT(member), 0, false  \
     }
 #define PEAK(name, shape, member, units, meaning)                                                  \
     {                                                                                              \
@@ -54,11 +54,12 @@ const DimensionInfo dimensions[DIMENSION_KINDS] = {
     }
 #define RATIO(name, shape, level, member, per, units, meaning)                                     \
     {                                                                                              \
-        name, shape, VALUE_REAL, LEVEL_##level, units, meaning, true, false, AT(member), AT(per)   \
+        name, shape, VALUE_REAL, LEVEL_##level, units, meaning, true, false, AT(member), AT(per),  \
+            IS_REAL(member)                                                                        \
     }
 #define GIVEN(name, shape, level, type, units, meaning)                                            \
     {                                                                                              \
-        name, shape, VALUE_##type, LEVEL_##level, units, meaning, false, false, 0, 0               \
+        name, shape, VALUE_##type, LEVEL_##level, units, meaning, false, false, 0, 0, false        \
     }
 
 const Variable variables[] = {
