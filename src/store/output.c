@@ -27,7 +27,7 @@ struct Output {
 
     GMutex lock;
     GArray *unsaved;
-    size_t unsaved_bytes;
+    atomic_size_t unsaved_bytes;
 };
 
 static bool fail_to_write(const Output *output, int cause, GError **error)
@@ -114,6 +114,13 @@ Output *output_open(const char *path, const Description *description, const Laun
         !output_scan(output, error))
         return NULL;
     return g_steal_pointer(&output);
+}
+
+bool output_has_parts(const char *path)
+{
+    g_autofree char *folder = g_strconcat(path, PARTS_SUFFIX, NULL);
+    g_autoptr(GPtrArray) manifests = folder_list(folder, NULL, STUDY_SUFFIX);
+    return manifests->len > 0;
 }
 
 Output *output_open_saved(const char *path, bool force, GError **error)
@@ -238,6 +245,11 @@ size_t output_add(Output *output, Piece piece)
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     g_array_append_val(output->unsaved, piece);
     return output->unsaved_bytes += piece.header.bytes;
+}
+
+size_t output_unsaved_bytes(const Output *output)
+{
+ return output->unsaved_bytes;
 }
 
 /* Names a file if it was written, and else removes it. */

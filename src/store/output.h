@@ -23,7 +23,9 @@ typedef struct Output Output;
 Output *output_open(const char *path, const Description *description, const Launch *launch,
                     GError **error);
 
-/* The same for the study whose parts are there. */
+bool output_has_parts(const char *path);
+
+/* As output_open, for the study whose parts are there. */
 Output *output_open_saved(const char *path, bool force, GError **error);
 
 void output_free(Output *output);
@@ -52,6 +54,7 @@ bool output_prepare(Output *output, GError **error);
 
 /* Takes the piece, and returns how many bytes are unsaved. For any thread. */
 size_t output_add(Output *output, Piece piece);
+size_t output_unsaved_bytes(const Output *output);
 
 /* Writes the unsaved pieces as a part. For one thread at a time. */
 bool output_save(Output *output, GError **error);

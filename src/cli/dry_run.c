@@ -1,0 +1,72 @@
+#include "cli/dry_run.h"
+
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "sweep/estimate.h"
+#include "sweep/search.h"
+
+static void print_axes(const Study *study)
+{
+    for (int i = 0; i < study->column_count; i++) {
+        const Column *column = &study->columns[i];
+        char low[NUMBER_TEXT_SIZE], high[NUMBER_TEXT_SIZE];
+        if (i >= study->axis_count)
+            printf("  %s = %s\n", column->parameter.name, expression_text(column->expression));
+        else if (column->count == 1)
+            printf("  %s: %s\n", column->parameter.name, format_number(low, column->values[0]));
+        else
+            printf("  %s: %d values, %s to %s\n", column->parameter.name, column->count,
+                   format_number(low, column->values[0]),
+                   format_number(high, column->values[column->count - 1]));
+    }
+}
+
+/* Returns the simulations that a run would do. */
+static int64_t print_work(const Task *task, int shard, int64_t points)
+{
+    const Study *study = task->job->study;
+    int kernels = task->job->kernel_count, shards = task->request->shard_count;
+    bool searches = study->method == METHOD_SEARCH;
+    printf("%s, %s: %s%" G_GINT64_FORMAT " point%s x %d kernel%s = %" G_GINT64_FORMAT
+           " simulations, and %d for baselines and curves\n",
+           study->stock->cpu, METHOD_NAMES[study->method], searches ? "up to " : "", points,
+           points == 1 ? "" : "s", kernels, kernels == 1 ? "" : "s", points * kernels,
+           kernels * (1 + design_curve_count(task->job->design)));
+    print_axes(study);
+    if (searches)
+        return 2 * points * kernels; /* once to choose a point, and once to store it */
+    if (!task->output)
+        return points * kernels / MAX(shards, 1);
+    g_autoptr(GArray) spans = task_shard(task, shard, MAX(shards, 1));
+    int64_t left = spans_points(output_layout(task->output), spans);
+    if (left < points * kernels)
+        printf("still to do%s: %" G_GINT64_FORMAT " simulations\n", shards ? " in this shard" : "",
+               left);
+    return left;
+}
+
+bool print_dry_run(Task *task, int shard, GError **error)
+{
+    const Request *request = task->request;
+    bool searches = task->job->study->method == METHOD_SEARCH;
+    g_autoptr(GError) refusal = NULL;
+    if (!task_open(task, &refusal))
+        report_warning("%s", refusal->message);
+    const Description *description = task->sweep.description;
+    int64_t points = searches ? search_budget(task->job->study) : description->point_count;
+    int64_t left = print_work(task, shard, points);
+
+    g_autoptr(Layout) layout = layout_new(description);
+    Estimate estimate;
+    if (!estimate_sweep(&task->sweep, layout, !request->no_shortcuts, &estimate, error))
+        return false;
+    double runs = (double)left + description->kernel_count * (1.0 + description->curve_count);
+    g_autofree char *time = duration_text(estimate.seconds * runs / request->threads);
+    g_autofree char *size = g_format_size((guint64)(
+        estimate.fixed_bytes + estimate.bytes * (double)points * description->kernel_count));
+    printf("estimated time: %s on %d thread%s\nestimated size: %s, in %s\n", time, request->threads,
+           request->threads == 1 ? "" : "s", size, task->path);
+    return true;
+}

@@ -1,0 +1,53 @@
+/* mca-sweep merge: joins the shards of an output. */
+#include <omp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/signals.h"
+#include "cli/task.h"
+#include "store/results.h"
+
+/* Merging twice is no error, so that a batch script may be run again. */
+static int report_merged(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Results) results = results_open(path, &error);
+    if (!results)
+        return report_error(error);
+    fprintf(stderr, "%s: already merged; no shards are left to join\n", path);
+    return results_description(results)->failed_kernels ? EXIT_BAD_POINTS : 0;
+}
+
+static int merge(const char *path, bool force, bool quiet)
+{
+    if (!output_has_parts(path) && g_file_test(path, G_FILE_TEST_EXISTS))
+        return report_merged(path);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Output) output = output_open_saved(path, force, &error);
+    if (!output)
+        return report_error(error);
+    catch_stop_signals();
+    if (output_merge(output, omp_get_max_threads(), &stop_signal, &error))
+        return report_finished(output, path, quiet);
+    g_autofree char *quoted = g_shell_quote(path);
+    g_autofree char *command = g_strconcat("mca-sweep merge ", quoted, NULL);
+    return stop_signal ? report_stopped(command) : report_error(error);
+}
+
+int merge_command(int argc, char **argv)
+{
+    gboolean force = false, quiet = false;
+    const GOptionEntry options[] = {
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace the results of another study", NULL},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print no answers", NULL},
+        {0}};
+    g_autoptr(GError) error = NULL;
+    if (!parse_options(&argc, &argv, "RESULTS.h5",
+                       "Joins the shards that were written for this results file.", options, &error))
+        return report_error(error);
+    if (argc == 2)
+        return merge(argv[1], force, quiet);
+    fail(&error, ERROR_USAGE, "merge takes one results file; see 'mca-sweep merge --help'");
+    return report_error(error);
+}

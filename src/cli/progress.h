@@ -1,0 +1,27 @@
+/* Rate and time left on stderr: a bar on a terminal, an occasional line in a log. */
+#ifndef MCA_SWEEP_CLI_PROGRESS_H
+#define MCA_SWEEP_CLI_PROGRESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *label;
+    bool terminal;
+    bool drawn;
+    int64_t start;
+    int64_t due;
+} Progress;
+
+Progress progress_start(const char *label);
+
+/* The context is a Progress. */
+void progress_show(void *context, int64_t done, int64_t total);
+
+/* Erases the bar. */
+void progress_end(Progress *progress);
+
+/* "0.4 s", "12 min", "3.5 h". Free with g_free. */
+char *duration_text(double seconds);
+
+#endif

@@ -1,0 +1,174 @@
+#include "cli/task.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "cli/signals.h"
+#include "report/summary.h"
+#include "store/results.h"
+#include "sweep/explore.h"
+
+void request_clear(Request *request)
+{
+    g_free(request->config);
+    g_free(request->output);
+    g_strfreev(request->overrides);
+}
+
+static void append_word(GString *command, const char *option, const char *word)
+{
+    bool plain = *word;
+    for (const char *c = word; *c; c++)
+        plain = plain && (g_ascii_isalnum(*c) || strchr("+,-./:=@_", *c));
+    g_autofree char *quoted = g_shell_quote(word);
+    g_string_append_printf(command, "%s %s", option, plain ? word : quoted);
+}
+
+char *request_command(const Request *request)
+{
+    GString *command = g_string_new("mca-sweep");
+    append_word(command, strpbrk(request->config, "./") ? "" : " run", request->config);
+    if (request->output)
+        append_word(command, " -o", request->output);
+    for (GStrv override = request->overrides; override && *override; override++)
+        append_word(command, " --set", *override);
+    if (request->no_shortcuts)
+        g_string_append(command, " --no-shortcuts");
+    if (request->force)
+        g_string_append(command, " --force");
+    return g_string_free(command, false);
+}
+
+Task *task_new(Job *job, const Request *request)
+{
+    Task *task = g_new(Task, 1);
+    *task = (Task){.request = request,
+                   .job = job,
+                   .path = request->output ? study_output_name(job->study, request->output)
+                                           : g_strdup(job->study->output),
+                   .sweep = {.study = job->study,
+                             .design = job->design,
+                             .kernels = job->kernels,
+                             .kernel_count = job->kernel_count,
+                             .weights = job->weights,
+                             .work = job->work,
+                             .features = target_features(job->target)}};
+    return task;
+}
+
+void task_free(Task *task)
+{
+    output_free(task->output);
+    description_free(task->sweep.description);
+    g_free(task->path);
+    g_free(task);
+}
+
+static RunSettings settings_of(const Request *request, Progress *progress)
+{
+    return (RunSettings){.threads = request->threads,
+                         .shortcuts = !request->no_shortcuts,
+                         .stop = &stop_signal,
+                         .progress = request->quiet ? NULL : progress_show,
+                         .context = progress};
+}
+
+static bool open_output(Task *task, GError **error)
+{
+    g_clear_pointer(&task->output, output_free);
+    description_free(task->sweep.description);
+    sweep_describe(&task->sweep, task->job->warnings);
+    g_autofree char *command = request_command(task->request);
+    Launch launch = {command, task->request->shard_count, task->request->force};
+    task->output = output_open(task->path, task->sweep.description, &launch, error);
+    return task->output;
+}
+
+static bool search(Task *task, GError **error)
+{
+    GPtrArray *warnings = task->job->warnings;
+    guint known = warnings->len;
+    Progress progress = progress_start("search");
+    RunSettings settings = settings_of(task->request, &progress);
+    bool found = explore(&task->sweep, &settings, warnings, error);
+    progress_end(&progress);
+    for (guint i = known; i < warnings->len; i++)
+        report_warning("%s", (const char *)warnings->pdata[i]);
+    return found;
+}
+
+bool task_open(Task *task, GError **error)
+{
+    if (task->job->study->method == METHOD_SEARCH)
+        explore_nothing(&task->sweep);
+    return open_output(task, error);
+}
+
+bool task_choose_points(Task *task, GError **error)
+{
+    return task->job->study->method != METHOD_SEARCH ||
+           (search(task, error) && open_output(task, error));
+}
+
+GArray *task_shard(const Task *task, int index, int count)
+{
+    const Layout *layout = output_layout(task->output);
+    g_autoptr(GArray) all = spans_of_layout(layout);
+    g_autoptr(GArray) shard = spans_share(layout, all, index, count);
+    g_autoptr(GArray) missing = output_missing(task->output);
+    return spans_in_both(shard, missing);
+}
+
+GArray *task_share(const Task *task, int index, int count)
+{
+    g_autoptr(GArray) missing = output_missing(task->output);
+    return spans_share(output_layout(task->output), missing, index, count);
+}
+
+bool task_run(Task *task, const GArray *spans, GError **error)
+{
+    if (!output_prepare(task->output, error))
+        return false;
+    Progress progress = progress_start(task->job->study->stock->cpu);
+    RunSettings settings = settings_of(task->request, &progress);
+    bool ran = run_spans(&task->sweep, task->output, spans, &settings, &task->tally, error);
+    progress_end(&progress);
+    return ran;
+}
+
+void task_print_tally(const Task *task, double seconds)
+{
+    const Tally *tally = &task->tally;
+    int64_t total = tally->simulated + tally->extrapolated + tally->reused;
+    g_autofree char *time = duration_text(seconds);
+    printf("%" G_GINT64_FORMAT " simulation%s in %s: %" G_GINT64_FORMAT
+           " simulated, %" G_GINT64_FORMAT " extrapolated, %" G_GINT64_FORMAT " reused\n",
+           total, total == 1 ? "" : "s", time, tally->simulated, tally->extrapolated,
+           tally->reused);
+}
+
+int report_finished(const Output *output, const char *path, bool quiet)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Results) results = results_open(path, &error);
+    if (!results)
+        return report_error(error);
+    const Description *description = results_description(results);
+    guint known = g_strv_length(output_layout(output)->description->warnings);
+    for (guint i = known; i < g_strv_length(description->warnings); i++) {
+        g_autofree char *warning = terminal_text(description->warnings[i]);
+        report_warning("%s", warning);
+    }
+    if (!quiet && !print_summary(path, stdout, &error))
+        return report_error(error);
+    return description->failed_kernels ? EXIT_BAD_POINTS : 0;
+}
+
+int report_stopped(const char *command)
+{
+    fprintf(stderr, "stopped by signal %d (%s); the work so far is saved. To continue, run\n  %s\n",
+            stop_signal, g_strsignal(stop_signal), command);
+    return EXIT_SIGNAL_BASE + stop_signal;
+}

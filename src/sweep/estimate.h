@@ -1,0 +1,18 @@
+/* What a sweep will take, from timing a sample of it. */
+#ifndef MCA_SWEEP_SWEEP_ESTIMATE_H
+#define MCA_SWEEP_SWEEP_ESTIMATE_H
+
+#include "store/span.h"
+#include "sweep/sweep.h"
+
+typedef struct {
+    double seconds; /* of one thread, for each simulation */
+    double bytes;   /* for each simulation */
+    double fixed_bytes;
+} Estimate;
+
+/* Takes about a second at most, unless single simulations take longer. */
+bool estimate_sweep(const Sweep *sweep, const Layout *layout, bool shortcuts, Estimate *estimate,
+                    GError **error);
+
+#endif

@@ -1,0 +1,170 @@
+#include "sweep/runner.h"
+
+#include <omp.h>
+
+#include "sweep/filler.h"
+#include "sweep/queue.h"
+
+/* In microseconds. A row waits at most one interval in its thread and one more in the output, which
+ * bounds what a kill can lose. */
+enum { SAVE_INTERVAL = 2000000, PROGRESS_INTERVAL = 100000, BATCH_TIME = 500 };
+
+enum {
+    MAX_BATCH_ROWS = 1024,
+    MAX_UNSAVED_BYTES = 32 << 20,
+    MEMO_BYTES = 128 << 20, /* shared out among the threads */
+    MIN_MEMO_BYTES = 4 << 20
+};
+
+typedef struct {
+    const Sweep *sweep;
+    Output *output;
+    const RunSettings *settings;
+    Queue *queue;
+    int64_t total;
+    _Atomic int64_t done;
+
+    GMutex chores; /* held by the thread that saves or reports */
+    _Atomic int64_t save_due;
+    _Atomic int64_t progress_due;
+
+    atomic_bool abandoned;
+    GError *error;
+} Run;
+
+typedef struct {
+    Run *run;
+    Filler *filler;
+    int64_t piece_due;
+    int64_t counts[ROW_FAILED]; /* by RowSource */
+} Worker;
+
+/* Takes the error. */
+static void abandon(Run *run, GError *error)
+{
+    if (atomic_exchange(&run->abandoned, true))
+        g_clear_error(&error);
+    else
+        run->error = error;
+}
+
+static bool must_stop(const Run *run)
+{
+    return *run->settings->stop || run->abandoned;
+}
+
+static void save(Run *run)
+{
+    GError *error = NULL;
+    run->save_due = g_get_monotonic_time() + SAVE_INTERVAL;
+    if (output_finished_elsewhere(run->output) || !output_save(run->output, &error))
+        abandon(run, error);
+}
+
+static void hand_in_piece(Worker *worker)
+{
+    Run *run = worker->run;
+    Piece piece;
+    worker->piece_due = g_get_monotonic_time() + SAVE_INTERVAL;
+    if (!filler_take(worker->filler, &piece) || output_add(run->output, piece) < MAX_UNSAVED_BYTES)
+        return;
+    /* Waiting here keeps memory bounded when the disk is slower than the simulations. */
+    g_mutex_lock(&run->chores);
+    if (output_unsaved_bytes(run->output) >= MAX_UNSAVED_BYTES && !run->abandoned)
+        save(run);
+    g_mutex_unlock(&run->chores);
+}
+
+static void do_chores(Worker *worker, int64_t now)
+{
+    Run *run = worker->run;
+    if (now >= worker->piece_due)
+        hand_in_piece(worker);
+    if (now < run->progress_due || !g_mutex_trylock(&run->chores))
+        return;
+    run->progress_due = now + PROGRESS_INTERVAL;
+    if (run->settings->progress)
+        run->settings->progress(run->settings->context, run->done, run->total);
+    if (now >= run->save_due)
+        save(run);
+    g_mutex_unlock(&run->chores);
+}
+
+static void run_batch(Worker *worker, Span batch)
+{
+    Run *run = worker->run;
+    if (!filler_continues(worker->filler, batch.lane, batch.first)) {
+        hand_in_piece(worker);
+        filler_start(worker->filler, batch.lane, batch.first);
+    }
+    bool points = output_layout(run->output)->lanes[batch.lane].section == SECTION_POINTS;
+    for (int64_t row = batch.first; row < batch.end; row++) {
+        GError *error = NULL;
+        RowSource source = filler_add(worker->filler, &error);
+        if (source == ROW_FAILED) {
+            abandon(run, error);
+            return;
+        }
+        worker->counts[source] += points;
+        if (source == ROW_REUSED)
+            continue;
+        /* One simulation may be long, so the end of the batch is too late. */
+        if (must_stop(run))
+            return;
+        if (row + 1 < batch.end)
+            do_chores(worker, g_get_monotonic_time());
+    }
+    if (points)
+        run->done += batch.end - batch.first;
+}
+
+/* Batches grow until the queue's lock costs nothing, and stay short enough to share the end. */
+static void work(Worker *worker)
+{
+    Run *run = worker->run;
+    int rows = 1;
+    int64_t start = g_get_monotonic_time();
+    Span batch;
+    while (!must_stop(run) && queue_take(run->queue, omp_get_thread_num(), rows, &batch)) {
+        run_batch(worker, batch);
+        int64_t now = g_get_monotonic_time();
+        do_chores(worker, now);
+        rows = now - start < BATCH_TIME ? MIN(2 * rows, MAX_BATCH_ROWS) : MAX(rows / 2, 1);
+        start = now;
+    }
+    hand_in_piece(worker);
+}
+
+bool run_spans(const Sweep *sweep, Output *output, const GArray *spans, const RunSettings *settings,
+               Tally *tally, GError **error)
+{
+    const Layout *layout = output_layout(output);
+    g_autoptr(Queue) queue = queue_new(layout, spans, settings->threads);
+    Run run = {.sweep = sweep,
+               .output = output,
+               .settings = settings,
+               .queue = queue,
+               .total = spans_points(layout, spans),
+               .save_due = g_get_monotonic_time() + SAVE_INTERVAL};
+    g_mutex_init(&run.chores);
+    size_t memory = MAX(MEMO_BYTES / settings->threads, MIN_MEMO_BYTES);
+#pragma omp parallel num_threads(settings->threads)
+    {
+        g_autoptr(Filler) filler = filler_new(sweep, layout, settings->shortcuts, memory);
+        Worker worker = {.run = &run, .filler = filler};
+        work(&worker);
+#pragma omp critical(tally)
+        {
+            tally->simulated += worker.counts[ROW_SIMULATED];
+            tally->extrapolated += worker.counts[ROW_EXTRAPOLATED];
+            tally->reused += worker.counts[ROW_REUSED];
+        }
+    }
+    g_mutex_clear(&run.chores);
+    if (!run.error || output_finished_elsewhere(output)) {
+        g_clear_error(&run.error);
+        return true;
+    }
+    g_propagate_error(error, run.error);
+    return false;
+}
