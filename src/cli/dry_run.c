@@ -64,8 +64,9 @@ bool print_dry_run(Task *task, int shard, GError **error)
         return false;
     double runs = (double)left + description->kernel_count * (1.0 + description->curve_count);
     g_autofree char *time = duration_text(estimate.seconds * runs / request->threads);
-    g_autofree char *size = g_format_size((guint64)(
-        estimate.fixed_bytes + estimate.bytes * (double)points * description->kernel_count));
+    g_autofree char *size =
+        g_format_size((guint64)(estimate.fixed_bytes +
+                                estimate.bytes * (double)points * description->kernel_count));
     printf("estimated time: %s on %d thread%s\nestimated size: %s, in %s\n", time, request->threads,
            request->threads == 1 ? "" : "s", size, task->path);
     return true;

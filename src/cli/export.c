@@ -173,8 +173,8 @@ static bool read_columns(Export *export, const GArray *columns, int kernel, int6
 {
     for (guint i = 0; i < columns->len; i++) {
         int column = g_array_index(columns, int, i);
-        if (column != KERNEL_COLUMN && !table_read(export->table, column, kernel, first, count,
-                                                   &export->cells[column], error))
+        if (column != KERNEL_COLUMN &&
+            !table_read(export->table, column, kernel, first, count, &export->cells[column], error))
             return false;
     }
     return true;

@@ -44,7 +44,8 @@ int merge_command(int argc, char **argv)
         {0}};
     g_autoptr(GError) error = NULL;
     if (!parse_options(&argc, &argv, "RESULTS.h5",
-                       "Joins the shards that were written for this results file.", options, &error))
+                       "Joins the shards that were written for this results file.", options,
+                       &error))
         return report_error(error);
     if (argc == 2)
         return merge(argv[1], force, quiet);

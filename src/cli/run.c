@@ -23,10 +23,11 @@ static bool parse_shard(const char *text, Call *call, GError **error)
     if (g_strv_length(numbers) != 2 ||
         !g_ascii_string_to_signed(numbers[1], 10, 1, MAX_SHARDS, &count, NULL) ||
         !g_ascii_string_to_signed(numbers[0], 10, 0, count - 1, &index, NULL))
-        return fail(error, ERROR_USAGE,
-                    "--shard %s: not I/N with I from 0 to N - 1, and N at most %d; 0/4 is the first "
-                    "of four",
-                    text, MAX_SHARDS);
+        return fail(
+            error, ERROR_USAGE,
+            "--shard %s: not I/N with I from 0 to N - 1, and N at most %d; 0/4 is the first "
+            "of four",
+            text, MAX_SHARDS);
     call->shard = (int)index;
     call->request.shard_count = (int)count;
     return true;

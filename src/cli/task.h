@@ -46,8 +46,8 @@ bool task_choose_points(Task *task, GError **error);
 /* The missing work, as a list of Span, of one shard. */
 GArray *task_shard(const Task *task, int index, int count);
 
-/* One of `count` even shares of all the missing work. The shares fit together if each process opened
- * the task before any ran it. */
+/* One of `count` even shares of all the missing work. The shares fit together if each process
+ * opened the task before any ran it. */
 GArray *task_share(const Task *task, int index, int count);
 
 /* Follow it with output_save or output_merge, even if stop_signal is set. */

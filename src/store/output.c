@@ -249,7 +249,7 @@ size_t output_add(Output *output, Piece piece)
 
 size_t output_unsaved_bytes(const Output *output)
 {
- return output->unsaved_bytes;
+    return output->unsaved_bytes;
 }
 
 /* Names a file if it was written, and else removes it. */

@@ -46,7 +46,8 @@ static bool evaluate(void *context, const double *points, int count, double *cyc
 
 bool explore(const Sweep *sweep, const RunSettings *settings, GPtrArray *warnings, GError **error)
 {
-    g_autoptr(GPtrArray) evaluators = g_ptr_array_new_with_free_func((GDestroyNotify)evaluator_free);
+    g_autoptr(GPtrArray) evaluators =
+        g_ptr_array_new_with_free_func((GDestroyNotify)evaluator_free);
     for (int i = 0; i < settings->threads; i++)
         g_ptr_array_add(evaluators, evaluator_new(sweep));
     Exploration exploration = {.sweep = sweep,

@@ -1,5 +1,5 @@
-/* Hands out work so that each thread stays in one lane for long, which is what reuse needs. A thread
- * takes a span for itself; when none is left, it takes the far half of another thread's. */
+/* Hands out work so that each thread stays in one lane for long, which is what reuse needs. A
+ * thread takes a span for itself; when none is left, it takes the far half of another thread's. */
 #ifndef MCA_SWEEP_SWEEP_QUEUE_H
 #define MCA_SWEEP_SWEEP_QUEUE_H
 
