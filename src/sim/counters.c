@@ -4,10 +4,10 @@
 
 size_t counters_tally_count(const Plan *plan, StatisticsLevel level, int bins)
 {
-    const size_t by_instruction =
-        1 + WAIT_KINDS + (level == LEVEL_FULL ? (size_t)plan->machine->resource_count : 0);
+    const size_t count = (size_t)plan->count;
+    const size_t resources = level == LEVEL_FULL ? (size_t)plan->machine->resource_count : 0;
     return sizeof(Tallies) / sizeof(int64_t) + HISTOGRAMS * (size_t)bins +
-           by_instruction * (size_t)plan->count;
+           (WAIT_KINDS + 1) * count + (1 + count) * resources;
 }
 
 void counters_start(Counters *counters, Tallies *memory, const Plan *plan, StatisticsLevel level,
@@ -24,8 +24,11 @@ void counters_start(Counters *counters, Tallies *memory, const Plan *plan, Stati
     for (int wait = 0; wait < WAIT_KINDS; wait++, next += plan->count)
         counters->waits[wait] = next;
     counters->eliminations = next;
-    if (level == LEVEL_FULL)
-        counters->instruction_resource_cycles = next + plan->count;
+    if (level == LEVEL_FULL) {
+        counters->resource_pressure_cycles = next + plan->count;
+        counters->instruction_resource_cycles =
+            counters->resource_pressure_cycles + counters->resource_count;
+    }
 }
 
 static void settle_wait(Counters *counters, const Op *op, Wait wait, int64_t *since, int64_t now)
@@ -48,18 +51,20 @@ void counters_settle(Counters *counters, Window *window, int64_t now, bool detai
     }
 }
 
-void gauges_raise(Gauges *peaks, const Gauges *other)
+void gauges_raise(Gauges *peaks, const Gauges *other, int lane_count)
 {
     peaks->rob = larger(peaks->rob, other->rob);
     for (int queue = 0; queue < 2; queue++)
         peaks->queues[queue] = larger(peaks->queues[queue], other->queues[queue]);
-    for (int lane = 0; lane < MAX_LANES; lane++)
+    for (int lane = 0; lane < lane_count; lane++)
         peaks->lanes[lane] = larger(peaks->lanes[lane], other->lanes[lane]);
 }
 
 void count_pressure(Counters *counters, const Machine *machine, unsigned causes,
                     ResourceMask blocked)
 {
+    if (!counters->resource_pressure_cycles)
+        return;
     Tallies *tallies = counters->tallies;
     tallies->pressure_cycles[PRESSURE_ANY] += causes != 0;
     FOR_EACH_BIT (cause, causes)
@@ -67,7 +72,7 @@ void count_pressure(Counters *counters, const Machine *machine, unsigned causes,
     FOR_EACH_BIT (resource, blocked) {
         const ResourceMask members = machine->resources[resource].members;
         FOR_EACH_BIT (member, members ? members : bit(resource))
-            tallies->resource_pressure_cycles[member]++;
+            counters->resource_pressure_cycles[member]++;
     }
 }
 
@@ -131,8 +136,8 @@ static void report_full(const Counters *counters, const Plan *plan, int64_t *arr
 {
     const Tallies *tallies = counters->tallies;
     memcpy(statistics->pressure_cycles, tallies->pressure_cycles, sizeof tallies->pressure_cycles);
-    memcpy(statistics->resource_pressure_cycles, tallies->resource_pressure_cycles,
-           sizeof tallies->resource_pressure_cycles);
+    memcpy(statistics->resource_pressure_cycles, counters->resource_pressure_cycles,
+           sizeof(int64_t) * (size_t)counters->resource_count);
     statistics->instruction_resource_cycles = counters->instruction_resource_cycles;
     statistics->instruction_wait = arrays;
     for (int i = 0; i < plan->count; i++)
@@ -148,7 +153,7 @@ void counters_report(const Counters *counters, const Plan *plan, const Units *un
     statistics->cycles = tallies->cycles;
     statistics->instructions = iterations * plan->count;
     statistics->uops = iterations * plan->uops;
-    for (uint64_t failed = 1; failed < bit(STALL_KINDS); failed++)
+    for (uint64_t failed = 1; failed < CHECK_SETS; failed++)
         FOR_EACH_BIT (stall, tallies->stalled[failed] ? stalls_from_checks(failed) : 0)
             statistics->stalls[stall] += tallies->stalled[failed];
 

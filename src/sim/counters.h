@@ -7,15 +7,18 @@
 
 enum { HISTOGRAM_DISPATCH, HISTOGRAM_ISSUE, HISTOGRAM_RETIRE, HISTOGRAMS };
 
+/* The last kind of stall only ever comes alone. */
+enum { CHECK_SETS = (1 << STALL_CUSTOM) + 1 };
+
 /* Sums that only grow, so that a repeated period adds the same to each. Nothing but int64_t. */
 typedef struct {
     int64_t cycles;
-    int64_t stalled[1 << STALL_KINDS]; /* by the set of checks that failed */
+    int64_t stalled[CHECK_SETS]; /* by the set of checks that failed */
     int64_t rob_occupancy;
     int64_t queue_occupancy[2];
     int64_t chosen_unit_cycles[MAX_UNITS];
     int64_t pressure_cycles[PRESSURE_KINDS];
-    int64_t resource_pressure_cycles[MAX_RESOURCES];
+
     int64_t arrays[]; /* the histograms and the sums by instruction */
 } Tallies;
 
@@ -32,7 +35,8 @@ typedef struct {
     int64_t *histograms[HISTOGRAMS];
     int64_t *eliminations; /* by instruction, as are the next three */
     int64_t *waits[WAIT_KINDS];
-    int64_t *instruction_resource_cycles; /* NULL below LEVEL_FULL */
+    int64_t *instruction_resource_cycles; /* NULL below LEVEL_FULL, as is the next */
+    int64_t *resource_pressure_cycles;
     int resource_count;
 
     /* As llvm-mca's views count them: the reorder buffer by micro-ops dispatched and retired, and
@@ -49,7 +53,7 @@ void counters_start(Counters *counters, Tallies *memory, const Plan *plan, Stati
 
 /* Counts the waits of the instructions in flight up to the end of this cycle. */
 void counters_settle(Counters *counters, Window *window, int64_t now, bool detailed);
-void gauges_raise(Gauges *peaks, const Gauges *other);
+void gauges_raise(Gauges *peaks, const Gauges *other, int lane_count);
 
 /* Fills in all but the status. `arrays` has room for each instruction's waits. */
 void counters_report(const Counters *counters, const Plan *plan, const Units *units,

@@ -44,7 +44,7 @@ static void set_mark(Simulator *simulator)
     Period *period = &simulator->period;
     Counters *counters = &simulator->counters;
     settle(simulator);
-    gauges_raise(&period->earlier_peaks, &counters->peaks);
+    gauges_raise(&period->earlier_peaks, &counters->peaks, simulator->plan.lane_count);
     counters->peaks = (Gauges){0};
     period->mark.visit = period->visits;
     period->mark.tail = simulator->window.tail;
@@ -76,7 +76,7 @@ static void repeat_leaks(Simulator *simulator, int64_t times)
 {
     Period *period = &simulator->period;
     Counters *counters = &simulator->counters;
-    const int64_t cycles = counters->tallies->cycles - period->mark.tallies->cycles;
+    const int64_t cycles = period->mark.tallies->cycles;
     const int64_t climb = counters->rob_level - period->mark.rob_level;
     period->skipped_rob_occupancy = (__int128)times * (times + 1) / 2 * climb * cycles;
     counters->rob_level += times * climb;
@@ -100,14 +100,18 @@ static int64_t skip_periods(Simulator *simulator)
     simulator->total -= times * instructions;
     simulator->outcome.extrapolated = times > 0;
 
-    bool overflows = false;
-    for (size_t t = 0; t < simulator->counters.tally_count; t++) {
-        const int64_t growth =
-            values_of(simulator->counters.tallies)[t] - values_of(period->mark.tallies)[t];
-        int64_t *skipped = &values_of(period->skipped)[t];
-        overflows |= __builtin_mul_overflow(growth, times, skipped) || *skipped > NEVER;
+    period->times = times;
+
+    /* The mark's tallies become one period's. */
+    const int64_t *tallies = values_of(simulator->counters.tallies);
+    int64_t *growth = values_of(period->mark.tallies);
+    const size_t count = simulator->counters.tally_count;
+    int64_t bound = 1;
+    for (size_t t = 0; t < count; t++) {
+        growth[t] = tallies[t] - growth[t];
+        bound |= growth[t] < 0 ? -growth[t] : growth[t];
     }
-    if (overflows)
+    if (times > NEVER / bound)
         stop_run(simulator, FAILURE_OVERFLOW, NULL);
     else
         repeat_leaks(simulator, times);
@@ -233,8 +237,9 @@ void period_finish(Simulator *simulator)
     Counters *counters = &simulator->counters;
     if (period->phase != PERIOD_MEASURED)
         settle(simulator);
-    gauges_raise(&counters->peaks, &period->earlier_peaks);
-    if (simulator->outcome.extrapolated)
-        for (size_t t = 0; t < counters->tally_count; t++)
-            values_of(counters->tallies)[t] += values_of(period->skipped)[t];
+    gauges_raise(&counters->peaks, &period->earlier_peaks, simulator->plan.lane_count);
+    const size_t count = simulator->outcome.extrapolated ? counters->tally_count : 0;
+    const int64_t times = period->times;
+    for (size_t t = 0; t < count; t++)
+        values_of(counters->tallies)[t] += times * values_of(period->mark.tallies)[t];
 }

@@ -58,7 +58,7 @@ typedef struct {
     Signature current;
     Gauges earlier_peaks; /* from before the mark */
 
-    Tallies *skipped; /* what the skipped periods add */
+    int64_t times; /* periods skipped */
     __int128 skipped_rob_occupancy;
     int64_t iterations; /* that the report covers */
 

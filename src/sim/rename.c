@@ -144,12 +144,16 @@ static void bind_read(const Renamer *renamer, const Read *read, int operand, int
         for (int i = first; i < renaming->input_count && !known; i++)
             known = renaming->inputs[i].write == mapping->write &&
                     renaming->inputs[i].distance == distance;
-        if (!known)
-            renaming->inputs[renaming->input_count++] =
-                (Input){.distance = distance,
-                        .write = mapping->write,
-                        .advance = read_advance(read, mapping->write),
-                        .operand = operand};
+        if (known)
+            continue;
+        /* Oldest first, which decides between equally critical writers. */
+        int place = renaming->input_count++;
+        for (; place > first && renaming->inputs[place - 1].distance < distance; place--)
+            renaming->inputs[place] = renaming->inputs[place - 1];
+        renaming->inputs[place] = (Input){.distance = distance,
+                                          .write = mapping->write,
+                                          .advance = read_advance(read, mapping->write),
+                                          .operand = operand};
     }
 }
 

@@ -101,7 +101,7 @@ static bool reserve(Simulator *simulator)
     period->marked.words = ARENA_RAW_ARRAY(arena, int64_t, signature_capacity(simulator));
     period->current.words = ARENA_RAW_ARRAY(arena, int64_t, signature_capacity(simulator));
     period->mark.tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
-    period->skipped = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
+
     simulator->counters.tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
     simulator->report_arrays = ARENA_RAW_ARRAY(arena, int64_t, WAIT_KINDS * simulator->plan.count);
     simulator->inputs = ARENA_RAW_ARRAY(arena, Input, simulator->plan.renamer.max_inputs);
@@ -177,7 +177,8 @@ static bool has_pressure_listener(const RunOptions *options)
 
 static void run_lean(Simulator *simulator)
 {
-#ifdef __x86_64__
+/* The sanitized tests take the portable build, so that both are tested. */
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
         run_out_of_order_avx2(simulator);
         return;
