@@ -30,7 +30,6 @@ static const Repair REPAIRS[] = {
     {"X86", "(?i)\\b(j[a-z]+|loop[a-z]*),p[tn]\\b", "\\1"},
     {"X86", "(?i)" LABELS "([a-z]\\w*)\\.(s|d8|d32)\\s", "\\1\\2 "},
     {"X86", "(?i)" LABELS "(bnd|ht|hnt|cs|ds)\\s+(j|call|ret)", "\\1\\3"},
-    {"X86", "(?i)" LABELS "((data16|cs)\\s+)+nop", "\\1nop"},
     {"X86", "(?i)OFFSET FLAT:", "offset "},
     {"X86", "(?i)\\bmovsx(\\s+r\\w+\\s*,\\s*(e\\w\\w\\b|r\\d+d\\b|DWORD))", "movsxd\\1"},
     {"X86", "(?i)\\[(\\w+ PTR .*)\\]\\s*$", "\\1"},
@@ -38,6 +37,9 @@ static const Repair REPAIRS[] = {
     {"X86", "(?i)\\b(movs|stos|lods|scas|cmps)(\\s+(\\w+,)?BYTE PTR).*", "\\1b"},
     {"X86", "[A-Za-z_][\\w:<>]*\\([^%()]*\\)[\\w:<>]*(\\[rip|\\(%rip)", "demangled\\1"},
     {"X86", "[A-Za-z_]\\w*(::[\\w<>]+)+", "demangled"},
+    /* Apple's relocations, where no Apple triple is given. */
+    {"AArch64", "([\\w.$]+)@(GOT|TLVP)?PAGEOFF", ":lo12:\\1"},
+    {"AArch64", "@(GOT|TLVP)?PAGE", ""},
     {"PPC", LABELS "(b[a-z]+)[+-]\\s", "\\1\\2 "},
 };
 

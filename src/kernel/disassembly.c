@@ -30,6 +30,7 @@ typedef struct {
     GString *line;
     int line_number;
     int section;
+    bool has_lock;
     Row row;
 } Reader;
 
@@ -108,7 +109,7 @@ static RowKind read_row(Reader *reader)
         matches(RELOCATION, line))
         return ROW_NOTHING;
     g_string_assign(row->text, read_bytes(reader, read_address(line, row), row->bytes));
-    return ROW_CODE;
+    return matches("^\\.(word|short|byte)\\s", row->text->str) ? ROW_NOTHING : ROW_CODE;
 }
 
 static bool next_row(Reader *reader)
@@ -194,18 +195,26 @@ static void decode_rows(Source *source, const char *text)
     }
 }
 
-static void append_instruction(GString *assembly, const Reader *reader)
+static void append_instruction(GString *assembly, Reader *reader)
 {
     GString *text = reader->row.text;
     g_autofree char *label = g_strdup_printf("\\1.L%d_\\2", reader->section);
     rewrite(text, "\\s+(#|//|;|@)\\s.*$", "");
     rewrite(text, "([\\s,])(?:0x)?0*([[:xdigit:]]+) <.*>$", label);
-    rewrite(text, "^((?:\\w+ )?j[a-z]+\\s+)(?:0x)?0*([[:xdigit:]]+)$", label);
+    rewrite(text, "^((?:\\w+ )?j[a-z]*\\s+)(?:0x)?0*([[:xdigit:]]+)$", label);
+    if (target_is(reader->target, "SystemZ"))
+        rewrite(text, "^((?:c\\w*j|br[acx])\\w*\\s.*,\\s*)0x0*([[:xdigit:]]+)$", label);
     rewrite(text, "(?<=[\\s,])<.*>(?=$|\\()", "symbol");
+    rewrite(text, "^((data16|cs)\\s+)+nop", "nop");
     if (reader->row.has_address)
         g_string_append_printf(assembly, ".L%d_%" G_GINT64_MODIFIER "x: ", reader->section,
                                reader->row.address);
-    g_string_append(assembly, text->str);
+    /* llvm-objdump gives a lock prefix a row of its own. */
+    if (reader->has_lock)
+        g_string_append(assembly, "lock ");
+    reader->has_lock = strcmp(g_strchomp(text->str), "lock") == 0;
+    if (!reader->has_lock)
+        g_string_append(assembly, text->str);
 }
 
 static char *rows_as_assembly(const Source *source, const char *text)

@@ -30,7 +30,7 @@ static int place_of(const Places *places, const Statement *branch)
         return NO_NODE;
     if (branch->target)
         found = g_hash_table_lookup(places->by_label, branch->target);
-    else if (branch->has_target_address && branch->target_address != branch->address)
+    else if (branch->has_target_address)
         found = g_hash_table_lookup(places->by_address, &branch->target_address);
     return GPOINTER_TO_INT(found) - 1;
 }
@@ -140,7 +140,13 @@ static GArray *list_edges(const Places *places, const Graph *graph, const int *n
             own->section == statement_at(places->source, graph->statements[node + 1])->section)
             g_array_append_vals(edges, &(Edge){node, node + 1}, 1);
         int place = delayed || is_unlinked_jump(control) ? NO_NODE : place_of(places, control);
-        if (place != NO_NODE)
+        bool is_unresolved =
+            places->source->form != FORM_ASSEMBLY && place == graph->statements[node];
+        if (is_unresolved && control->flow == FLOW_BRANCH)
+            note(places->source->notes, control->line,
+                 "the linker has yet to fill in this branch's target, so loops may be missed; give "
+                 "the object file itself");
+        if (place != NO_NODE && !is_unresolved)
             g_array_append_vals(edges, &(Edge){node, node_of[place - first]}, 1);
     }
     add_cases(places->source, graph, edges);

@@ -41,8 +41,10 @@ static Piece *read_block(const Source *source, const CsvRow *row, const GByteArr
     }
     Piece *piece = piece_new(g_strdup_printf("%d", number), g_strdup("block"));
     piece->line = row->line;
-    for (int i = first; i < listing_count(source->listing); i++)
-        piece_add(piece, i);
+    for (Step step = {.index = first}; step.index < listing_count(source->listing); step.index++) {
+        listing_update_instruments(source->listing, step.index, &step.instruments, NULL);
+        g_array_append_val(piece->steps, step);
+    }
     return piece;
 }
 

@@ -40,17 +40,7 @@ static GPtrArray *read_pieces(const Loader *loader, const Input *input, Source *
     ReadOptions how = {.syntax = loader->options->syntax};
     if (is_table(input->path)) {
         g_autofree char *text = text_from_bytes(input->bytes, input->length, input->path, error);
-        GPtrArray *blocks = text ? read_hex_blocks(source, text, error) : NULL;
-        for (guint i = 0; blocks && i < blocks->len; i++) {
-            Instruments state = {0};
-            GArray *steps = ((Piece *)blocks->pdata[i])->steps;
-            for (Step *step = (Step *)steps->data; step < (Step *)steps->data + steps->len;
-                 step++) {
-                listing_update_instruments(source->listing, step->index, &state, NULL);
-                step->instruments = state;
-            }
-        }
-        return blocks;
+        return text ? read_hex_blocks(source, text, error) : NULL;
     }
     if (needs_compiler(input->path, input->bytes)) {
         g_autofree char *assembly = compile_source(source, loader->options, input->variant, error);
@@ -116,24 +106,27 @@ static bool add_kernels(Loader *loader, const Input *input, Source *source, GErr
         return false;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(int));
+
     for (guint i = 0; i < pieces->len; i++) {
         Piece *piece = pieces->pdata[i];
         g_autofree char *name = unique_name(loader, input, piece);
         if (is_selected(loader, input, piece, name)) {
             g_ptr_array_add(chosen, piece);
             g_ptr_array_add(names, g_steal_pointer(&name));
-            g_array_append_val(sizes, piece->steps->len);
         }
     }
     if (!pieces->len || (!chosen->len && !has_selection(loader->options)))
         explain_barren(loader, source, pieces);
 
-    const char *skips = is_table(input->path) ? "block skipped" : NULL;
-    g_autoptr(GPtrArray) kernels = lower_pieces(source, chosen, skips, error);
+    /* What the user marked or picked must run. Of what was merely found, the rest can. */
+    bool is_picked =
+        has_selection(loader->options) || (chosen->len && ((Piece *)chosen->pdata[0])->marked);
+    OnUnsupported policy =
+        is_picked && !is_table(input->path) ? UNSUPPORTED_FAILS : UNSUPPORTED_SKIPS_PIECE;
+    g_autoptr(GPtrArray) kernels = lower_pieces(source, chosen, policy, error);
     for (guint i = 0; kernels && i < kernels->len; i++) {
         Kernel *kernel = kernels->pdata[i];
-        if (kernel->count < g_array_index(sizes, int, i))
+        if (kernel->count == 0)
             continue;
         kernel->name = g_steal_pointer(&names->pdata[i]);
         inspect_kernel(source, chosen->pdata[i], kernel, loader->options->may_alias);

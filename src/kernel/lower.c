@@ -1,4 +1,6 @@
 /* Pieces to kernels. */
+#include <string.h>
+
 #include "kernel/source.h"
 
 static bool is_instruction(const Source *source, int index)
@@ -30,15 +32,20 @@ static bool check_gaps(const Source *source, const Piece *piece, GError **error)
     return true;
 }
 
-static void note_unsupported(const Source *source, const GArray *indices, const char *advice,
-                             Notes *notes)
+static void note_unsupported(const Source *source, const Piece *piece, const GArray *indices,
+                             OnUnsupported policy, Notes *notes)
 {
+    const char *cpu = target_machine(source->target)->cpu;
     for (guint i = 0; i < indices->len; i++) {
         int index = g_array_index(indices, int, i);
-        g_autofree char *text = listing_print(source->listing, index);
-        note(notes, user_line(source, statement_at(source, index)->line),
-             "unsupported instruction: the model of %s lacks '%s'; %s",
-             target_machine(source->target)->cpu, g_strdelimit(text, "\t\n", ' '), advice);
+        int line = user_line(source, statement_at(source, index)->line);
+        g_autofree char *text = g_strdelimit(listing_print(source->listing, index), "\t\n", ' ');
+        if (policy != UNSUPPORTED_SKIPS_PIECE)
+            note(notes, line, "unsupported instruction: the model of %s lacks '%s'; %s", cpu, text,
+                 policy == UNSUPPORTED_FAILS ? "choose a CPU that has it" : "skipped");
+        else
+            note(notes, line, "%s skipped: the model of %s lacks %.*s",
+                 piece->function ? piece->name : piece->origin, cpu, (int)strcspn(text, " "), text);
     }
 }
 
@@ -77,25 +84,36 @@ static void drop_steps(Piece *piece, const GArray *unsupported)
     g_array_set_size(piece->steps, kept);
 }
 
-GPtrArray *lower_pieces(const Source *source, GPtrArray *pieces, const char *skips, GError **error)
+GPtrArray *lower_pieces(const Source *source, GPtrArray *pieces, OnUnsupported policy,
+                        GError **error)
 {
     g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
     g_autoptr(Notes) refusals = notes_new(source->path);
     g_autoptr(GArray) unsupported = g_array_new(false, false, sizeof(int));
+    guint whole_count = 0;
     for (guint i = 0; i < pieces->len; i++) {
+        Piece *piece = pieces->pdata[i];
         g_array_set_size(unsupported, 0);
-        Kernel *kernel = lower_piece(source, pieces->pdata[i], unsupported, error);
+        Kernel *kernel = lower_piece(source, piece, unsupported, error);
         if (!kernel)
             return NULL;
+        whole_count += unsupported->len == 0;
+        note_unsupported(source, piece, unsupported, UNSUPPORTED_FAILS, refusals);
+        if (policy != UNSUPPORTED_FAILS)
+            note_unsupported(source, piece, unsupported, policy, source->notes);
+        drop_steps(piece, unsupported);
+        if (unsupported->len && policy == UNSUPPORTED_SKIPS_PIECE) {
+            kernel_free(kernel);
+            kernel = g_new0(Kernel, 1);
+        }
         g_ptr_array_add(kernels, kernel);
-        note_unsupported(source, unsupported, skips ? skips : "choose a CPU that has it",
-                         skips ? source->notes : refusals);
-        drop_steps(pieces->pdata[i], unsupported);
     }
+    if (whole_count == pieces->len || policy == UNSUPPORTED_SKIPS_INSTRUCTION ||
+        (policy == UNSUPPORTED_SKIPS_PIECE && whole_count > 0))
+        return g_steal_pointer(&kernels);
+
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     notes_append_to(refusals, lines);
-    if (lines->len == 0)
-        return g_steal_pointer(&kernels);
     g_ptr_array_add(lines, NULL);
     g_autofree char *message = g_strjoinv("\n", (char **)lines->pdata);
     fail(error, ERROR_USAGE, "%s", message);

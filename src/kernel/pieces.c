@@ -17,6 +17,14 @@ static bool has_return(const Source *source)
     return false;
 }
 
+static bool has_declared_function(const Source *source)
+{
+    for (int i = 0; i < listing_count(source->listing); i++)
+        if (statement_at(source, i)->is_function)
+            return true;
+    return false;
+}
+
 static GHashTable *branch_targets(const Source *source)
 {
     GHashTable *targets = g_hash_table_new(g_str_hash, g_str_equal);
@@ -28,36 +36,42 @@ static GHashTable *branch_targets(const Source *source)
     return targets;
 }
 
-/* Pasted code declares nothing. There a function is a label that nothing branches or falls to. */
+static bool falls_on(const Statement *instruction)
+{
+    return !instruction->is_call &&
+           (instruction->flow == FLOW_NEXT || instruction->flow == FLOW_BRANCH);
+}
+
+/* Pasted code declares no function, and Mach-O no static one, whose name begins with "_". There a
+ * function is a label that nothing branches or falls to. */
 static GArray *find_functions(const Source *source)
 {
     GArray *functions = g_array_new(false, false, sizeof(Function));
     g_autoptr(GHashTable) targets = branch_targets(source);
     bool returns = has_return(source);
-    bool is_fallen_into = false;
-    bool has_code = false;
+    bool declares = has_declared_function(source);
+    const Statement *last = NULL; /* the current function's latest instruction */
     Function current = {0};
     for (int i = 0; i < listing_count(source->listing); i++) {
         const Statement *statement = statement_at(source, i);
-        if (statement->kind == STATEMENT_INSTRUCTION) {
-            has_code = true;
-            is_fallen_into = !statement->is_call &&
-                             (statement->flow == FLOW_NEXT || statement->flow == FLOW_BRANCH);
-        }
-        if (statement->kind != STATEMENT_LABEL || statement->is_local || statement->text[0] == '.')
+        if (statement->kind == STATEMENT_INSTRUCTION)
+            last = statement;
+        if (statement->kind != STATEMENT_LABEL || statement->is_local)
             continue;
-        if (!statement->is_function && source->form == FORM_ASSEMBLY &&
-            (!returns || is_fallen_into || g_hash_table_contains(targets, statement->text) ||
-             (current.name && !has_code)))
+        char initial = statement->text[0];
+        bool seems_function = returns && (declares ? initial == '_' : initial != '.') &&
+                              (last ? !falls_on(last) : !current.name) &&
+                              !g_hash_table_contains(targets, statement->text);
+        if (!statement->is_function && !seems_function && source->form == FORM_ASSEMBLY)
             continue;
         current.end = i;
-        if (has_code)
+        if (last)
             g_array_append_val(functions, current);
         current = (Function){statement->text, i, i};
-        has_code = false;
+        last = NULL;
     }
     current.end = listing_count(source->listing);
-    if (has_code)
+    if (last)
         g_array_append_val(functions, current);
     return functions;
 }
@@ -128,14 +142,6 @@ Piece *whole_source(const Source *source)
     for (int node = 0; node < graph->count; node++)
         piece_add(piece, graph->statements[node]);
     return piece;
-}
-
-static bool has_declared_function(const Source *source)
-{
-    for (int i = 0; i < listing_count(source->listing); i++)
-        if (statement_at(source, i)->is_function)
-            return true;
-    return false;
 }
 
 static bool has_named_function(const GArray *functions)

@@ -136,6 +136,19 @@ bool is_binary(const char *bytes, size_t length)
     return false;
 }
 
+/* clang -g writes an occasional NUL into a comment. */
+static char *text_of(const char *bytes, size_t length, const char *path, GError **error)
+{
+    g_autoptr(GString) copy = g_string_new_len(bytes, (gssize)length);
+    bool in_comment = false;
+    for (char *at = copy->str; at < copy->str + length; at++) {
+        in_comment = *at != '\n' && (in_comment || (*at && strchr("#/;@", *at)));
+        if (!*at && in_comment)
+            *at = ' ';
+    }
+    return text_from_bytes(copy->str, length, path, error);
+}
+
 bool read_source(Source *source, const char *bytes, size_t length, const ReadOptions *options,
                  GError **error)
 {
@@ -144,7 +157,7 @@ bool read_source(Source *source, const char *bytes, size_t length, const ReadOpt
         source->listing = listing_read_object(source->target, source->path, bytes, length, error);
         return source->listing != NULL;
     }
-    g_autofree char *text = text_from_bytes(bytes, length, source->path, error);
+    g_autofree char *text = text_of(bytes, length, source->path, error);
     if (!text)
         return false;
     return looks_like_disassembly(text) ? read_disassembly(source, text, options, error)

@@ -86,8 +86,9 @@ static void region_free(void *region)
 static GPtrArray *lower_regions(const Source *source, GPtrArray *pieces,
                                 const RegionOptions *options, GError **error)
 {
-    const char *skips = options->skips_unscheduled ? "skipped" : NULL;
-    g_autoptr(GPtrArray) kernels = lower_pieces(source, pieces, skips, error);
+    OnUnsupported policy =
+        options->skips_unscheduled ? UNSUPPORTED_SKIPS_INSTRUCTION : UNSUPPORTED_FAILS;
+    g_autoptr(GPtrArray) kernels = lower_pieces(source, pieces, policy, error);
     if (!kernels)
         return NULL;
     g_autoptr(GPtrArray) regions = g_ptr_array_new_with_free_func(region_free);

@@ -95,9 +95,15 @@ bool is_whole_program(const Source *source);
 /* Gives each step the instruments that the text before it leaves in force. */
 bool set_instruments(const Source *source, GPtrArray *pieces, bool like_llvm_mca, GError **error);
 
-/* lower.c. With `skips` NULL, instructions that the model lacks are an error that lists them all.
- * Otherwise they are left out, and noted with those words. An empty kernel is kept. */
-GPtrArray *lower_pieces(const Source *source, GPtrArray *pieces, const char *skips, GError **error);
+/* lower.c: a kernel for each piece, which is empty if it was skipped. */
+typedef enum {
+    UNSUPPORTED_FAILS, /* with an error that lists every instruction that the model lacks */
+    UNSUPPORTED_SKIPS_INSTRUCTION,
+    UNSUPPORTED_SKIPS_PIECE,
+} OnUnsupported;
+
+GPtrArray *lower_pieces(const Source *source, GPtrArray *pieces, OnUnsupported policy,
+                        GError **error);
 
 /* inspect.c: notes what the model cannot see or gets wrong. */
 void inspect_kernel(const Source *source, const Piece *piece, const Kernel *kernel, bool may_alias);

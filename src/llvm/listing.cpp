@@ -32,6 +32,20 @@ Flow arm_flow(Target &target, const MCInst &inst, Flow flow)
     return flow == FLOW_BRANCH ? FLOW_JUMP : flow;
 }
 
+// SystemZ's tables describe the branches that the compiler makes, not those that are assembled.
+Flow systemz_flow(const Target &target, const MCInst &inst, StringRef opcode)
+{
+    if (opcode == "J" || opcode == "JG")
+        return FLOW_JUMP;
+    if (opcode == "BR")
+        return StringRef(target.register_info->getName(inst.getOperand(0).getReg())) == "R14D"
+                   ? FLOW_STOP
+                   : FLOW_INDIRECT_JUMP;
+    bool is_relative = opcode.contains("JAsm") || opcode.starts_with("JGAsm") ||
+                       opcode.starts_with("BRC") || opcode.starts_with("BRX");
+    return is_relative ? FLOW_BRANCH : FLOW_NEXT;
+}
+
 Flow flow_of(const llvm::MCInstrAnalysis &analysis, const llvm::MCInstrDesc &description,
              const MCInst &inst)
 {
@@ -64,6 +78,18 @@ bool is_nop(const Listing &listing, const MCInst &inst, StringRef opcode)
                "AX";
     bool is_zero_hint = opcode.ends_with("HINT") || opcode == "ADDI" || opcode == "ORI";
     return is_zero_hint && bridge::print(listing, inst) == "nop";
+}
+
+bool find_target_address(const Target &target, const MCInst &inst, uint64_t address, uint64_t size,
+                         uint64_t &result)
+{
+    if (!target.triple.isSystemZ())
+        return target.analysis && target.analysis->evaluateBranch(inst, address, size, result);
+    // This disassembler gives the address itself, as the last operand of a relative branch.
+    if (!inst.size() || !inst.getOperand(inst.size() - 1).isImm())
+        return false;
+    result = inst.getOperand(inst.size() - 1).getImm();
+    return true;
 }
 
 // The size is of the bytes to skip if they are no instruction.
@@ -122,6 +148,8 @@ Statement bridge::describe_instruction(Listing &listing, const MCInst &inst, int
     statement.flow = flow_of(analysis, description, inst);
     if (target.triple.isARM() || target.triple.isThumb())
         statement.flow = arm_flow(target, inst, statement.flow);
+    if (target.triple.isSystemZ())
+        statement.flow = systemz_flow(target, inst, statement.opcode);
     statement.is_call = analysis.isCall(inst);
     if (statement.flow == FLOW_BRANCH || statement.flow == FLOW_JUMP || statement.is_call)
         statement.target = label_of(listing, inst);
@@ -201,8 +229,8 @@ bool bridge::add_code(Listing &listing, llvm::ArrayRef<uint8_t> code, uint64_t a
             join_lock_prefix(listing, rest, address, inst, size);
             statement = describe_instruction(listing, inst, line);
             statement.has_target_address =
-                (statement.flow == FLOW_BRANCH || statement.flow == FLOW_JUMP) && target.analysis &&
-                target.analysis->evaluateBranch(inst, address, size, statement.target_address);
+                (statement.flow == FLOW_BRANCH || statement.flow == FLOW_JUMP) &&
+                find_target_address(target, inst, address, size, statement.target_address);
         } else {
             statement.kind = STATEMENT_DATA;
             statement.line = line;

@@ -72,7 +72,7 @@ class Lowering
         const MCInst &inst = listing.insts[step.index];
         const Statement &statement = listing.statements[step.index];
         bridge::ActiveInstruments instruments(target, usable(step.instruments, statement.opcode));
-        auto result = builder.createInstruction(inst, instruments.list);
+        auto result = builder.createInstruction(with_every_operand(inst), instruments.list);
         if (!result) {
             llvm::consumeError(result.takeError());
             return false;
@@ -123,6 +123,14 @@ class Lowering
         if (name == "VLM" || name == "VSM")
             state.values[INSTRUMENT_SEW] = "E8";
         return state;
+    }
+
+    // Assemblers leave out optional operands, and InstrBuilder then writes past its arrays.
+    MCInst with_every_operand(MCInst inst) const
+    {
+        while (inst.size() < target.instr_info->get(inst.getOpcode()).getNumOperands())
+            inst.addOperand(llvm::MCOperand::createImm(0));
+        return inst;
     }
 
     int resolve_latency(unsigned latency, bool &takes_call_latency) const
@@ -256,10 +264,10 @@ Kernel *listing_lower(const Listing *listing, const Step *steps, int count, GArr
     g_autoptr(Kernel) kernel = g_new0(Kernel, 1);
     kernel->instructions = g_new0(Instruction, count);
     kernel->file = bridge::copy(listing->file);
-    Lowering lowering(*listing);
     std::string text;
     const Step *step = steps;
     bool survived = bridge::survives([&] {
+        Lowering lowering(*listing);
         Instruments before{};
         for (; step < steps + count; step++) {
             Instruction &lowered = kernel->instructions[kernel->count++];
