@@ -72,16 +72,25 @@ Scale scale_of(const Resolver *resolver, const Parameter *parameter)
     return scale;
 }
 
+static bool read_setting(const Resolver *resolver, const Entry *entry, Setting *setting,
+                         GError **error)
+{
+    g_autofree char *text = entry_string(entry);
+    /* A fitted overlay has thousands of plain numbers, and a scale goes through every kernel. */
+    if (parameter_parse(&setting->parameter, text, &setting->value, NULL))
+        return true;
+    Scale scale = scale_of(resolver, &setting->parameter);
+    setting->value = scale.stock;
+    return g_ascii_strcasecmp(text, "stock") == 0 ||
+           parse_value(&scale, text, &setting->value, error) || blame(error, entry);
+}
+
 static bool set_parameter(Builder *builder, const Parameter *parameter, const Entry *entry,
                           GError **error)
 {
-    Scale scale = scale_of(builder->resolver, parameter);
-    g_autofree char *text = entry_string(entry);
-    bool to_stock = g_ascii_strcasecmp(text, "stock") == 0;
-    Setting setting = {*parameter, scale.stock};
-    if (!to_stock && !parse_value(&scale, text, &setting.value, error))
-        return blame(error, entry);
-
+    Setting setting = {.parameter = *parameter};
+    if (!read_setting(builder->resolver, entry, &setting, error))
+        return false;
     GArray *settings = builder->settings;
     for (guint i = settings->len; i-- > 0;)
         if (parameter_equal(&g_array_index(settings, Setting, i).parameter, parameter))
@@ -92,8 +101,10 @@ static bool set_parameter(Builder *builder, const Parameter *parameter, const En
     Study *study = builder->resolver->study;
     study->settings = (Setting *)settings->data;
     study->setting_count = (int)settings->len;
-    study->baseline = *study->stock;
-    apply_to_machine(&study->baseline, study->settings, study->setting_count);
+    if (parameter_row(parameter)->subject != OF_INSTRUCTIONS) {
+        study->baseline = *study->stock;
+        apply_to_machine(&study->baseline, study->settings, study->setting_count);
+    }
     return true;
 }
 

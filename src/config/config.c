@@ -92,14 +92,25 @@ static bool check_key(const Section *section, const Entry *entry, GError **error
     return fail_at(error, entry, "unknown key '%s' in [%s]; %s", shown, section->name, advice);
 }
 
+static guint hash_entry(gconstpointer entry)
+{
+    guint hash = 0;
+    for (const char *at = ((const Entry *)entry)->key; *at; at++)
+        hash = hash * 33 + g_ascii_tolower(*at);
+    return hash;
+}
+
+static gboolean same_key(gconstpointer a, gconstpointer b)
+{
+    const Entry *left = a;
+    const Entry *right = b;
+    return strcmp(left->section, right->section) == 0 &&
+           g_ascii_strcasecmp(left->key, right->key) == 0;
+}
+
 static Entry *find_entry(const Config *config, const char *section, const char *key)
 {
-    for (guint i = 0; i < config->entries->len; i++) {
-        Entry *entry = config->entries->pdata[i];
-        if (g_ascii_strcasecmp(entry->key, key) == 0 && strcmp(entry->section, section) == 0)
-            return entry;
-    }
-    return NULL;
+    return g_hash_table_lookup(config->by_key, &(Entry){.section = section, .key = (char *)key});
 }
 
 const Entry *config_entry(const Config *config, const char *section, const char *key)
@@ -127,6 +138,7 @@ static Entry *add_entry(Config *config, const Section *section, const Entry *dra
         entry->section = section->name;
         entry->key = g_strdup(draft->key);
         g_ptr_array_add(config->entries, entry);
+        g_hash_table_add(config->by_key, entry);
     }
     g_free(entry->value);
     g_free(entry->origin);
@@ -279,6 +291,7 @@ static bool drop_empty_entries(Config *config, GError **error)
             g_free(entry->value);
             entry->value = g_strdup("\"\"");
         } else {
+            g_hash_table_remove(config->by_key, entry);
             g_ptr_array_remove_index(config->entries, i);
         }
     }
@@ -292,6 +305,7 @@ Config *config_parse(const char *text, const char *path, const char *const *over
     config->path = g_strdup(path);
     config->text = g_strdup(text);
     config->entries = g_ptr_array_new_with_free_func(entry_free);
+    config->by_key = g_hash_table_new(hash_entry, same_key);
     if (!parse_lines(config, error))
         return NULL;
     for (; overrides && *overrides; overrides++)
@@ -312,6 +326,7 @@ void config_free(Config *config)
         return;
     g_free(config->path);
     g_free(config->text);
+    g_hash_table_unref(config->by_key);
     g_ptr_array_unref(config->entries);
     g_free(config);
 }

@@ -14,8 +14,9 @@ typedef struct {
 
 typedef struct {
     char *path;
-    char *text; /* as given */
-    GPtrArray *entries;
+    char *text;         /* as given */
+    GPtrArray *entries; /* in the order of the file */
+    GHashTable *by_key;
 } Config;
 
 /* `overrides` is a list of "SECTION.KEY=VALUE" that ends with NULL, or NULL. An empty VALUE
