@@ -128,6 +128,12 @@ static int read_advance(const Read *read, const Write *write)
     return 0;
 }
 
+/* Of equally critical writers, the first in this order is reported. */
+static bool was_written_before(const Input *a, const Input *b)
+{
+    return a->distance != b->distance ? a->distance > b->distance : a->write < b->write;
+}
+
 /* A read follows its register's alias once, and waits for the distinct last writers of that
  * register and of its sub-registers. */
 static void bind_read(const Renamer *renamer, const Read *read, int operand, int64_t sequence,
@@ -146,14 +152,14 @@ static void bind_read(const Renamer *renamer, const Read *read, int operand, int
                     renaming->inputs[i].distance == distance;
         if (known)
             continue;
-        /* Oldest first, which decides between equally critical writers. */
+        const Input input = {.distance = distance,
+                             .write = mapping->write,
+                             .advance = read_advance(read, mapping->write),
+                             .operand = operand};
         int place = renaming->input_count++;
-        for (; place > first && renaming->inputs[place - 1].distance < distance; place--)
+        for (; place > first && was_written_before(&input, &renaming->inputs[place - 1]); place--)
             renaming->inputs[place] = renaming->inputs[place - 1];
-        renaming->inputs[place] = (Input){.distance = distance,
-                                          .write = mapping->write,
-                                          .advance = read_advance(read, mapping->write),
-                                          .operand = operand};
+        renaming->inputs[place] = input;
     }
 }
 
