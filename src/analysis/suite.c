@@ -3,22 +3,22 @@
 #include <glib.h>
 #include <math.h>
 
-#include "analysis/curve.h"
-
 Suite suite_new(size_t point_count)
 {
-    Suite suite = {point_count, 0, g_new0(double, point_count), g_new(bool, point_count)};
-    for (size_t i = 0; i < point_count; i++)
-        suite.safe[i] = true;
-    return suite;
+    return (Suite){point_count, 0, g_new0(double, point_count), g_new0(double, point_count),
+                   g_new0(int, point_count)};
 }
 
-void suite_add(Suite *suite, const double *cycles, double baseline, double weight, double max_loss)
+void suite_add(Suite *suite, int kernel, const double *cycles, double baseline, double weight)
 {
     suite->weight += weight;
     for (size_t i = 0; i < suite->point_count; i++) {
-        suite->ratio[i] += weight * log(cycles[i] / baseline);
-        suite->safe[i] = suite->safe[i] && within_loss(cycles[i], baseline, max_loss);
+        double ratio = cycles[i] / baseline;
+        suite->ratio[i] += weight * log(ratio);
+        if (ratio > suite->worst_ratio[i]) {
+            suite->worst_ratio[i] = ratio;
+            suite->worst_kernel[i] = kernel;
+        }
     }
 }
 
@@ -26,13 +26,15 @@ void suite_finish(Suite *suite)
 {
     for (size_t i = 0; i < suite->point_count; i++) {
         suite->ratio[i] = suite->weight > 0 ? exp(suite->ratio[i] / suite->weight) : NAN;
-        suite->safe[i] = suite->safe[i] && !isnan(suite->ratio[i]);
+        if (isnan(suite->ratio[i]))
+            suite->worst_ratio[i] = NAN;
     }
 }
 
 void suite_clear(Suite *suite)
 {
     g_free(suite->ratio);
-    g_free(suite->safe);
+    g_free(suite->worst_ratio);
+    g_free(suite->worst_kernel);
     *suite = (Suite){0};
 }

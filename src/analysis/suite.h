@@ -2,7 +2,6 @@
 #ifndef MCA_SWEEP_ANALYSIS_SUITE_H
 #define MCA_SWEEP_ANALYSIS_SUITE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
@@ -11,11 +10,12 @@ typedef struct {
     /* After suite_finish: the weighted geometric mean of cycles over the baseline's. NaN where a
      * kernel failed, and everywhere if there is no kernel. */
     double *ratio;
-    bool *safe; /* every kernel is within max_loss */
+    double *worst_ratio; /* of any one kernel, whatever its weight; NaN likewise */
+    int *worst_kernel;
 } Suite;
 
 Suite suite_new(size_t point_count);
-void suite_add(Suite *suite, const double *cycles, double baseline, double weight, double max_loss);
+void suite_add(Suite *suite, int kernel, const double *cycles, double baseline, double weight);
 void suite_finish(Suite *suite);
 void suite_clear(Suite *suite);
 

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
+#include "report/summary.h"
 #include "store/results.h"
 #include "sweep/explore.h"
 
@@ -148,7 +149,7 @@ void task_print_tally(const Task *task, double seconds)
            tally->reused);
 }
 
-int report_finished(const Output *output, const char *path, G_GNUC_UNUSED bool quiet)
+int report_finished(const Output *output, const char *path, bool quiet)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Results) results = results_open(path, &error);
@@ -160,6 +161,9 @@ int report_finished(const Output *output, const char *path, G_GNUC_UNUSED bool q
         g_autofree char *warning = terminal_text(description->warnings[i]);
         report_warning("%s", warning);
     }
+    if (!quiet && !print_summary(path, stdout, &error))
+        return report_error(error);
+    fflush(stdout);
     return description->failed_kernels ? EXIT_BAD_POINTS : 0;
 }
 

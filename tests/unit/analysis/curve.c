@@ -41,13 +41,14 @@ TEST(a_failed_simulation_is_never_safe_or_best)
 TEST(the_suite_is_a_weighted_geometric_mean)
 {
     Suite suite = suite_new(3);
-    suite_add(&suite, (const double[]){16, 2, 2}, 2, 1, 0.02);
-    suite_add(&suite, (const double[]){5, 5, NAN}, 5, 2, 0.02);
+    suite_add(&suite, 0, (const double[]){16, 1, 2}, 2, 1);
+    suite_add(&suite, 1, (const double[]){5, 10, NAN}, 5, 2);
     suite_finish(&suite);
     CU_ASSERT_DOUBLE_EQUAL(suite.ratio[0], 2, 1e-14);
-    CU_ASSERT_EQUAL(suite.ratio[1], 1);
+    CU_ASSERT_DOUBLE_EQUAL(suite.ratio[1], cbrt(2), 1e-14);
     CU_ASSERT(isnan(suite.ratio[2]));
-    CU_ASSERT(!suite.safe[0] && suite.safe[1] && !suite.safe[2]);
+    CU_ASSERT(suite.worst_kernel[0] == 0 && suite.worst_kernel[1] == 1);
+    CU_ASSERT(suite.worst_ratio[0] == 8 && isnan(suite.worst_ratio[2]));
     suite_clear(&suite);
 }
 

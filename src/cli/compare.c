@@ -1,0 +1,65 @@
+#include <string.h>
+
+#include "cli/command.h"
+#include "model/text.h"
+#include "report/comparison.h"
+
+static bool parse_percent(const char *text, double *fraction, GError **error)
+{
+    g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
+    if (!parse_number(number, fraction) || *fraction < 0) {
+        g_autofree char *quoted = excerpt_text(text);
+        return fail(error, ERROR_USAGE,
+                    "--fail-above: '%s' is not a percentage of 0 or more; write 2 or 2.5%%", quoted);
+    }
+    *fraction /= 100;
+    return true;
+}
+
+static bool compare(int argc, char **argv, GError **error)
+{
+    gboolean json = FALSE, all = FALSE;
+    g_autofree char *limit = NULL, *variant_list = NULL;
+    const GOptionEntry options[] = {
+        {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &limit,
+         "Exit 1 if a kernel of A is this much slower at B's baseline, or missing there",
+         "PERCENT"},
+        {"variants", 0, 0, G_OPTION_ARG_FILENAME, &variant_list,
+         "Compare KERNEL@X of A with KERNEL@Y of B; one file may be both", "X,Y"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Print every kernel, not only the extremes", NULL},
+        G_OPTION_ENTRY_NULL};
+    double most_change = 0;
+    if (!parse_options(&argc, &argv, "A.h5 B.h5",
+                       "Compare two sweeps' cycles per unit of work, and show where each wins.",
+                       options, error) ||
+        (limit && !parse_percent(limit, &most_change, error)))
+        return false;
+    g_auto(GStrv) variants = variant_list ? g_strsplit(variant_list, ",", -1) : NULL;
+    if (variants && g_strv_length(variants) != SIDES)
+        return fail(error, ERROR_USAGE, "--variants takes two names, as in --variants O2,O3");
+    if (argc != 3 && !(argc == 2 && variants))
+        return fail(error, ERROR_USAGE,
+                    "compare takes two results files; see 'mca-sweep compare --help'");
+
+    g_autoptr(Comparison) comparison =
+        comparison_new((char *const[]){argv[1], argv[argc - 1]}, variants, error);
+    if (!comparison)
+        return false;
+    if (json)
+        print_comparison_json(comparison, stdout);
+    else
+        print_comparison(comparison, all, stdout);
+    fflush(stdout);
+    for (guint i = 0; i < comparison->warnings->len; i++) {
+        g_autofree char *text = terminal_text(comparison->warnings->pdata[i]);
+        report_warning("%s", text);
+    }
+    return !limit || comparison_check(comparison, most_change, error);
+}
+
+int compare_command(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    return compare(argc, argv, &error) ? 0 : report_error(error);
+}

@@ -1,0 +1,186 @@
+#include "report/answers.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/parameter.h"
+#include "report/stages.h"
+
+static double baseline_value(const Description *study, const char *name)
+{
+    for (int i = 0; i < study->baseline_count; i++)
+        if (strcmp(study->baseline_names[i], name) == 0)
+            return study->baseline_values[i];
+    return NAN;
+}
+
+static Axis describe_axis(const Description *study, const char *name)
+{
+    Axis axis = {.name = name, .units = "1", .baseline = baseline_value(study, name)};
+    g_autofree char *family = g_strndup(name, strcspn(name, "."));
+    for (int kind = 0; kind < PARAMETER_KINDS; kind++) {
+        if (strcmp(PARAMETER_TABLE[kind].name, family) == 0) {
+            axis.units = PARAMETER_TABLE[kind].units;
+            axis.is_delay =
+                PARAMETER_TABLE[kind].subject == OF_INSTRUCTIONS || kind == PARAMETER_CALL_LATENCY;
+        }
+    }
+    for (int i = 0; i < study->curve_count; i++) {
+        if (strcmp(study->curve_parameters[i], name) == 0 && axis.curve_count++ == 0) {
+            axis.curve_start = i;
+            axis.curve_values = study->curve_values + i;
+        }
+    }
+    return axis;
+}
+
+static bool read_baselines(Answers *answers, GError **error)
+{
+    g_autofree double *cycles =
+        results_read_all(answers->results, "baseline_cycles_per_iteration", NULL, error);
+    if (!cycles)
+        return false;
+    Suite mean = suite_new(1);
+    for (int k = 0; k < answers->suite; k++)
+        if (cycles[k] > 0)
+            suite_add(&mean, k, &cycles[k], 1, answers->study->weights[k]);
+    suite_finish(&mean);
+    answers->outcomes = g_new(Outcome, answers->suite + 1);
+    for (int k = 0; k <= answers->suite; k++) {
+        double baseline = k == answers->suite ? mean.ratio[0] : cycles[k] > 0 ? cycles[k] : NAN;
+        answers->outcomes[k] = (Outcome){baseline, NAN, NAN, NOWHERE, NOWHERE, NOWHERE, NOWHERE, 0};
+    }
+    suite_clear(&mean);
+    return true;
+}
+
+static bool read_row(const Answers *answers, const char *variable, int kernel, double *row,
+                     GError **error)
+{
+    return results_read(answers->results, variable, kernel, 0, answers->study->point_count, row,
+                        error);
+}
+
+static bool read_factors(Answers *answers, double *row, GError **error)
+{
+    const Description *study = answers->study;
+    for (int p = 0; p < study->parameter_count; p++) {
+        if (!read_row(answers, study->parameters[p], 0, row, error))
+            return false;
+        answers->factors[p] = factor_from_values(row, study->point_count);
+    }
+    return true;
+}
+
+static void count_statuses(Answers *answers, int kernel, const double *statuses)
+{
+    for (int64_t i = 0; i < answers->study->point_count; i++) {
+        int status = statuses[i] >= 0 && statuses[i] < STATUS_INVALID ? (int)statuses[i]
+                                                                      : STATUS_INVALID;
+        if (answers->status_counts[status]++ == 0) {
+            answers->status_kernels[status] = kernel;
+            answers->status_points[status] = i;
+        }
+    }
+}
+
+static void find_extremes(Outcome *outcome, const double *cycles, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        if (isnan(cycles[i]))
+            continue;
+        if (outcome->best_point == NOWHERE || cycles[i] < outcome->best) {
+            outcome->best = cycles[i];
+            outcome->best_point = i;
+        }
+        if (outcome->worst_point == NOWHERE || cycles[i] > outcome->worst) {
+            outcome->worst = cycles[i];
+            outcome->worst_point = i;
+        }
+    }
+}
+
+static bool read_kernels(Answers *answers, Ranker *ranker, Suite *suite, double *row,
+                         GError **error)
+{
+    for (int k = 0; k < answers->suite; k++) {
+        Outcome *outcome = &answers->outcomes[k];
+        if (!read_row(answers, "status", k, row, error))
+            return false;
+        count_statuses(answers, k, row);
+        if (!read_row(answers, "cycles_per_iteration", k, row, error) ||
+            (ranker && !ranker_rank(ranker, k, row, error)))
+            return false;
+        find_extremes(outcome, row, answers->study->point_count);
+        if (!isnan(outcome->baseline))
+            suite_add(suite, k, row, outcome->baseline, answers->study->weights[k]);
+    }
+    suite_finish(suite);
+    return true;
+}
+
+static bool read_points(Answers *answers, bool rank_for_kernels, GError **error)
+{
+    int64_t count = answers->study->point_count;
+    g_autofree double *row = g_new(double, count + 1);
+    if (!read_factors(answers, row, error))
+        return false;
+    g_autoptr(Ranker) ranker = ranker_new(answers);
+    Suite suite = suite_new(count);
+    bool ok = read_kernels(answers, rank_for_kernels ? ranker : NULL, &suite, row, error) &&
+              read_row(answers, "cost", 0, row, error);
+    if (ok)
+        find_choices(answers, &suite, row);
+    Outcome *outcome = &answers->outcomes[answers->suite];
+    for (int64_t i = 0; i < count; i++)
+        row[i] = suite.ratio[i] * outcome->baseline;
+    suite_clear(&suite);
+    find_extremes(outcome, row, count);
+    return ok && ranker_rank(ranker, answers->suite, row, error);
+}
+
+Answers *answers_read(const char *path, bool rank_for_kernels, GError **error)
+{
+    Results *results = results_open(path, error);
+    if (!results)
+        return NULL;
+    const Description *study = results_description(results);
+    g_autoptr(Answers) answers = g_new(Answers, 1);
+    *answers = (Answers){.results = results,
+                         .study = study,
+                         .suite = study->kernel_count,
+                         .axes = g_new(Axis, study->axis_count),
+                         .factors = g_new0(Factor, study->parameter_count),
+                         .pairs = g_array_new(FALSE, FALSE, sizeof(Pair)),
+                         .front = g_array_new(FALSE, FALSE, sizeof(Choice)),
+                         .warnings = g_ptr_array_new_with_free_func(g_free)};
+    for (int a = 0; a < study->axis_count; a++)
+        answers->axes[a] = describe_axis(study, study->parameters[a]);
+    if (!read_baselines(answers, error) || !read_curves(answers, error) ||
+        !read_points(answers, rank_for_kernels, error))
+        return NULL;
+    find_warnings(answers);
+    return g_steal_pointer(&answers);
+}
+
+void answers_free(Answers *answers)
+{
+    if (!answers)
+        return;
+    for (int a = 0; a < answers->study->axis_count; a++) {
+        g_free(answers->axes[a].knees);
+        g_free(answers->axes[a].shares);
+    }
+    for (int p = 0; p < answers->study->parameter_count; p++)
+        factor_clear(&answers->factors[p]);
+    g_free(answers->axes);
+    g_free(answers->factors);
+    g_free(answers->outcomes);
+    g_free(answers->curve_ratio);
+    g_free(answers->curve_worst_ratio);
+    g_array_unref(answers->pairs);
+    g_array_unref(answers->front);
+    g_ptr_array_unref(answers->warnings);
+    results_close(answers->results);
+    g_free(answers);
+}

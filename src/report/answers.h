@@ -1,0 +1,99 @@
+/* What a results file says, worked out once for the text and the JSON.
+ * A loss is a fraction: cycles per iteration over those of the baseline, less 1. */
+#ifndef MCA_SWEEP_REPORT_ANSWERS_H
+#define MCA_SWEEP_REPORT_ANSWERS_H
+
+#include "analysis/curve.h"
+#include "analysis/factor.h"
+#include "analysis/share.h"
+#include "store/results.h"
+
+/* Places on an axis's curve; any may be NOWHERE. */
+typedef struct {
+    int smallest_safe, saturates_at, largest_safe;
+    int fails_at;        /* the unsafe value next to the safe ones */
+    int kernel;          /* the one that loses most there */
+    double loss;         /* its loss; NaN if it does not run */
+    int stall;           /* the Stall that grows most on the step to there */
+    double stall_growth; /* in cycles per iteration */
+} Knee;
+
+typedef struct {
+    const char *name;
+    const char *units;
+    double baseline; /* NaN if it has no one value */
+    bool is_delay;   /* a latency or busy time: more should be slower */
+
+    int curve_start, curve_count;
+    const double *curve_values;
+    Knee *knees; /* for each kernel, then the suite; NULL without a curve */
+    bool is_flat;
+    Rise rise; /* the greatest of any kernel */
+    int rise_kernel, rise_count;
+
+    Share *shares; /* for each kernel, then the suite; NULL if there is no ranking */
+} Axis;
+
+/* The outcome of one kernel, or of the suite. */
+typedef struct {
+    double baseline; /* cycles per iteration; NaN if the baseline failed */
+    double best, worst;
+    int64_t best_point, worst_point; /* the first of equals; NOWHERE if every point failed */
+    int limit_axis, limit_at;        /* the change of one parameter that gains most, or NOWHERE */
+    double limit_loss;
+} Outcome;
+
+typedef struct {
+    int64_t point;
+    double cost;
+    double loss; /* of the suite's mean */
+    double worst_loss;
+    int worst_kernel;
+} Choice;
+
+typedef struct {
+    int first, second; /* axes */
+    double share;
+} Pair;
+
+typedef enum {
+    RANKING_NONE,
+    RANKING_GRID,
+    RANKING_PARTIAL_GRID,
+    RANKING_SALTELLI,
+    RANKING_SAMPLE,
+    RANKING_ONE_AT_A_TIME
+} Ranking;
+
+typedef struct {
+    Results *results;
+    const Description *study;
+    int suite; /* its index in arrays over kernels: the number of kernels */
+
+    Axis *axes;
+    Factor *factors;   /* for each parameter, the derived too */
+    Outcome *outcomes; /* for each kernel, then the suite's weighted geometric mean */
+
+    /* Along all curves, for the suite. */
+    double *curve_ratio, *curve_worst_ratio;
+
+    Ranking ranking;
+    GArray *pairs; /* of Pair: the suite's, strongest first */
+
+    GArray *front;   /* of Choice, by rising cost */
+    Choice cheapest; /* with every kernel within max_loss; its point is NOWHERE if there is none */
+    int64_t safe_count;
+
+    int64_t status_counts[STATUS_INVALID + 1];
+    int status_kernels[STATUS_INVALID + 1]; /* where each status first occurs */
+    int64_t status_points[STATUS_INVALID + 1];
+
+    GPtrArray *warnings; /* the study's own come last */
+} Answers;
+
+/* Ranking parameters for each kernel is most of the work; without it those shares are unknown. */
+Answers *answers_read(const char *path, bool rank_for_kernels, GError **error);
+void answers_free(Answers *answers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answers, answers_free)
+
+#endif

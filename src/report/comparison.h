@@ -1,0 +1,51 @@
+/* Two results files, A and B, side by side. A change is B's cycles per unit of work over A's,
+ * less 1: negative where B wins. */
+#ifndef MCA_SWEEP_REPORT_COMPARISON_H
+#define MCA_SWEEP_REPORT_COMPARISON_H
+
+#include <stdio.h>
+
+#include "analysis/factor.h"
+#include "store/results.h"
+
+enum { SIDE_A, SIDE_B, SIDES };
+
+typedef struct {
+    int64_t count; /* of shared points at which this side is faster */
+    int64_t point; /* A's number of the one at which it leads most */
+    double change; /* there */
+} Wins;
+
+typedef struct {
+    char *name;
+    int kernels[SIDES];
+    double work[SIDES];
+    double cycles[SIDES]; /* per unit of work, at the baselines; NaN if one failed */
+    double change;
+    Wins wins[SIDES];
+} Contest;
+
+typedef struct {
+    Results *results[SIDES];
+    const Description *studies[SIDES];
+    const char *variants[SIDES]; /* or NULL */
+    GArray *contests; /* of Contest */
+    GPtrArray *unmatched[SIDES]; /* names */
+    double mean_change;          /* geometric, with A's weights */
+    int64_t shared_points;       /* with the same values of the same axes */
+    Factor *factors;             /* A's axes, if there are shared points */
+    GPtrArray *warnings;
+} Comparison;
+
+/* With `variants`, each side has only its kernels named KERNEL@VARIANT. They are borrowed. */
+Comparison *comparison_new(char *const paths[SIDES], char *const *variants, GError **error);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+/* Fails if a kernel of A is slower at B's baseline by more than the fraction, or has no result. */
+bool comparison_check(const Comparison *comparison, double most_change, GError **error);
+
+void print_comparison(const Comparison *comparison, bool whole, FILE *out);
+void print_comparison_json(const Comparison *comparison, FILE *out);
+
+#endif
