@@ -1,0 +1,1 @@
+"""Figures and the HTML report. Answers come from `show --json`, raw values from the file."""

@@ -1,0 +1,122 @@
+"""The members of `show --json` that are read here. A loss is a fraction of the baseline."""
+
+from typing import Literal, TypedDict
+
+Value = float | Literal["unlimited"]
+
+
+class Setup(TypedDict):
+    file: str
+    cpu: str
+    triple: str
+    features: str
+    settings: dict[str, Value]
+    method: str
+    kernels: int
+    points: int
+    iterations: int | Literal["steady"]
+    max_loss: float
+    seed: int
+    version: str
+    llvm_version: str
+    config_path: str
+    config: str
+    resolved_config: str
+
+
+class Curve(TypedDict):
+    start: int
+    values: list[Value]
+    loss: list[float | None]
+    worst_loss: list[float | None]
+
+
+class Parameter(TypedDict):
+    name: str
+    units: str
+    baseline: Value | None
+    is_delay: bool
+    curve: Curve | None
+
+
+class Gain(TypedDict):
+    parameter: str
+    value: Value
+    loss: float
+
+
+class Outcome(TypedDict):
+    kernel: str | None
+    baseline: float | None
+    best: float | None
+    worst: float | None
+    gains_most_from: Gain | None
+
+
+class Cause(TypedDict):
+    kernel: str
+    value: Value
+    loss: float | None
+    stall: str | None
+
+
+class Knee(TypedDict):
+    parameter: str
+    kernel: str | None
+    smallest_safe: Value | None
+    saturates_at: Value | None
+    largest_safe: Value | None  # of a delay only
+    set_by: Cause | None
+
+
+class Share(TypedDict):
+    parameter: str
+    kernel: str | None
+    first_order: float | None
+    total: float | None
+    first_order_interval: list[float] | None  # only where there is one
+    total_interval: list[float] | None
+
+
+class Pair(TypedDict):
+    parameters: list[str]
+    share: float
+
+
+class Cost(TypedDict):
+    expression: str | None
+    baseline: Value | None
+
+
+class Choice(TypedDict):
+    point: int
+    parameters: dict[str, Value]
+    cost: Value
+    loss: float
+    worst_loss: float
+    worst_kernel: str
+
+
+class Answers(TypedDict):
+    study: Setup
+    parameters: list[Parameter]
+    suite: Outcome
+    kernels: list[Outcome]
+    knees: list[Knee]
+    sensitivity_method: str | None
+    sensitivity: list[Share]
+    pairs: list[Pair]
+    cost: Cost
+    safe_points: int
+    cheapest: Choice | None
+    pareto: list[Choice]
+    warnings: list[str]
+
+
+def number(value: Value | None) -> float:
+    return float("nan") if value is None else float("inf") if value == "unlimited" else value
+
+
+def safe_value(parameter: Parameter, knee: Knee) -> Value | None:
+    """Where the safe values begin or, for a delay, end."""
+    return knee["largest_safe"] if parameter["is_delay"] else knee["smallest_safe"]

@@ -1,0 +1,227 @@
+"""The report: one HTML page with no scripts, which loads nothing."""
+
+import base64
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import catalogue, style
+from .answers import Choice, Outcome, Parameter, safe_value
+from .markup import Markup, folded, joined, table, tag
+from .study import Study
+from .wording import (METHODS, cause_text, change_text, cost_text, count_text, cycles_text,
+                      knee_text, limit_text, settings_text, value_text)
+
+MOST_SENTENCES, MOST_PAIRS, MOST_UNFOLDED_ROWS = 6, 5, 12
+
+HEAD = Markup("""<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<link rel="icon" href="data:,">
+<style>
+body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white;
+       max-width: 66rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { margin-bottom: 0 }
+h2 { border-bottom: 1px solid #ccc; margin-top: 2.5rem }
+nav a { margin-right: 1.2rem; display: inline-block }
+a { color: #0072b2 }
+li { margin: .3rem 0 }
+.answer { background: #eef6fb; border-left: 4px solid #0072b2; padding: .7rem 1rem }
+.note { color: #555 }
+.wide, pre { overflow-x: auto }
+table { border-collapse: collapse; margin: .6rem 0; font-size: .92rem }
+th, td { padding: .2rem .7rem; border-bottom: 1px solid #e2e2e2; text-align: left;
+         vertical-align: top; min-width: 5rem }
+.r { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; min-width: 0 }
+figure { margin: 1.5rem 0; break-inside: avoid }
+img { width: 100% }
+pre { background: #f5f5f5; padding: .7rem; font-size: .85rem }
+summary { cursor: pointer; padding: .15rem 0 }
+</style>
+""")
+
+
+def long_table(noun: str, layout: str, headings: list[str], rows: list[list[str]]) -> Markup:
+    whole = table(layout, headings, rows)
+    return whole if len(rows) <= MOST_UNFOLDED_ROWS else folded(count_text(len(rows), noun), whole)
+
+
+def cheapest_answer(study: Study) -> Iterator[Markup]:
+    answers, limit = study.answers, limit_text(study.max_loss)
+    cheapest = answers["cheapest"]
+    if not cheapest:
+        yield tag("p", f"No point keeps every kernel within {limit} of the baseline.",
+                  class_="answer")
+        return
+    yield tag("p", f"Of the {count_text(answers['study']['points'], 'point')} simulated, the "
+              f"cheapest that keeps every kernel within {limit} of the baseline is ",
+              tag("strong", settings_text(cheapest["parameters"])),
+              f". It costs {value_text(cheapest['cost'])} against the baseline's "
+              f"{value_text(answers['cost']['baseline'])}. The suite's cycles change by "
+              f"{change_text(cheapest['loss'])}, and those of its worst kernel, "
+              f"{cheapest['worst_kernel']}, by {change_text(cheapest['worst_loss'])}. ",
+              cost_text(answers["cost"]), class_="answer")
+
+
+def safe_text(study: Study, axis: Parameter, kernel: str | None) -> str:
+    safe = safe_value(axis, study.knees[axis["name"], kernel])
+    return "none" if safe is None else f"{'≤' if axis['is_delay'] else '≥'} {value_text(safe)}"
+
+
+def knee_answers(study: Study) -> Iterator[Markup]:
+    knees = [(axis, study.knees[axis["name"], None]) for axis in study.parameters if axis["curve"]]
+    if not knees:
+        return
+    yield tag("h3", "Knees")
+    yield tag("ul", *(tag("li", tag("strong", knee_text(axis, knee, study.max_loss), ". "),
+                          cause_text(knee)) for axis, knee in knees[:MOST_SENTENCES]))
+    yield tag("p", "Each knee moves one parameter with the others at the baseline, so several "
+              "taken together can lose more. A parameter saturates where every kernel is within "
+              f"{limit_text(study.max_loss)} of its own best.", class_="note")
+    yield long_table("parameter", "lrrrl",
+                     ["Parameter", "Baseline", "Safe", "Saturates at", "What sets the safe value"],
+                     [[axis["name"], value_text(axis["baseline"]), safe_text(study, axis, None),
+                       "" if axis["is_delay"] else value_text(knee["saturates_at"]),
+                       cause_text(knee)] for axis, knee in knees])
+
+
+def share_text(value: float | None, interval: list[float] | None) -> str:
+    if value is None:
+        return "unknown"
+    return f"{value:.1%}" + (f" ({interval[0]:.1%} to {interval[1]:.1%})" if interval else "")
+
+
+def effect_answers(study: Study) -> Iterator[Markup]:
+    method = study.answers["sensitivity_method"]
+    if not method or len(study.parameters) < 2:
+        return
+    shares = [study.shares[axis["name"], None] for axis in study.parameters]
+    yield tag("h3", "Parameters by effect")
+    yield tag("p", "Shares of the variance of the suite's cycles per iteration. ", METHODS[method],
+              class_="note")
+    yield long_table("parameter", "lr" if method == "one-at-a-time" else "lrr",
+                     ["Parameter", "Alone", "With its interactions"],
+                     [[s["parameter"], share_text(s["first_order"], s.get("first_order_interval")),
+                       share_text(s["total"], s.get("total_interval"))] for s in shares])
+    pairs = [pair for pair in study.answers["pairs"][:MOST_PAIRS] if pair["share"] >= 0.0005]
+    if pairs:
+        yield table("lr", ["Strongest pairs", "Interaction"],
+                    [[" and ".join(pair["parameters"]), f"{pair['share']:.1%}"] for pair in pairs])
+
+
+def choice_row(choice: Choice) -> list[str]:
+    return [value_text(choice["cost"]), change_text(choice["loss"]),
+            change_text(choice["worst_loss"]), choice["worst_kernel"],
+            settings_text(choice["parameters"])]
+
+
+def answers_section(study: Study) -> Iterator[Markup]:
+    answers = study.answers
+    has_choices = study.parameters and \
+        (answers["cost"]["expression"] or answers["study"]["method"] != "one-at-a-time")
+    if has_choices:
+        yield from cheapest_answer(study)
+    if answers["warnings"]:
+        yield tag("p", "Read these with the ",
+                  tag("a", count_text(len(answers["warnings"]), "warning"), href="#warnings"), ".")
+    yield from knee_answers(study)
+    yield from effect_answers(study)
+    if has_choices and answers["pareto"]:
+        yield tag("h3", "Pareto front")
+        yield long_table("machine", "rrrll", ["Cost", "Suite", "Worst", "Worst kernel", "Machine"],
+                         [choice_row(choice) for choice in answers["pareto"]])
+    kernels = study.kernels()
+    yield tag("h3", "Cycles per iteration")
+    yield table("lrrrl" if study.parameters else "lr",
+                ["Kernel", "Baseline", "Best", "Worst", "Gains most from"],
+                [outcome_row(answers["kernels"][k], f"#kernel-{k}") for k in kernels] +
+                [outcome_row(answers["suite"], "")] * (len(study.names) > 1))
+    yield tag("p", study.kernels_note(kernels), class_="note")
+
+
+def outcome_row(outcome: Outcome, link: str) -> list[str]:
+    def against_baseline(cycles: float | None) -> str:
+        if cycles is None or outcome["baseline"] is None:
+            return cycles_text(cycles)
+        return f"{cycles_text(cycles)} ({change_text(cycles / outcome['baseline'] - 1)})"
+    gain = outcome["gains_most_from"]
+    return [tag("a", outcome["kernel"], href=link) if outcome["kernel"] else
+            tag("em", "weighted geometric mean"), cycles_text(outcome["baseline"]),
+            against_baseline(outcome["best"]), against_baseline(outcome["worst"]),
+            f"{gain['parameter']} = {value_text(gain['value'])} ({change_text(gain['loss'])})"
+            if gain else ""]
+
+
+def figures_section(study: Study) -> Iterator[Markup]:
+    for drawing in catalogue.drawings(study):
+        image = base64.b64encode(style.render(drawing, "svg")).decode()
+        yield tag("figure", tag("img", alt=drawing.title,
+                                src=Markup(f"data:image/svg+xml;base64,{image}")))
+    yield tag("p", " ".join(catalogue.omissions(study)), class_="note")
+
+
+def kernel_entry(study: Study, kernel: int, assembly: str, unfolded: bool) -> Markup:
+    name, outcome = study.names[kernel], study.answers["kernels"][kernel]
+    needs = [f"{axis['name']} {safe_text(study, axis, name)}" for axis in study.parameters
+             if axis["curve"] and study.knees[axis["name"], name]["set_by"]]
+    cycles = "the baseline failed" if outcome["baseline"] is None else \
+        f"{cycles_text(outcome['baseline'])} cycles per iteration"
+    return tag("details", tag("summary", tag("strong", name), f": {cycles}"),
+               tag("p", f"Safe values: {', '.join(needs)}.") if needs else "", tag("pre", assembly),
+               id=f"kernel-{kernel}", **({"open": ""} if unfolded else {}))
+
+
+def kernels_section(study: Study) -> Iterator[Markup]:
+    texts, shown = study.strings("kernel_text"), study.kernels()
+    for kernel in shown:
+        yield kernel_entry(study, kernel, texts[kernel], len(shown) <= 3)
+    others = [kernel for kernel in range(len(texts)) if kernel not in shown]
+    if others:
+        yield folded(count_text(len(others), "other kernel"),
+                     *(kernel_entry(study, kernel, texts[kernel], False) for kernel in others))
+
+
+def warnings_section(study: Study) -> Iterator[Markup]:
+    warnings = study.answers["warnings"]
+    yield tag("ul", *(tag("li", text) for text in warnings)) if warnings else tag("p", "None.")
+    yield tag("p", "These are predictions of LLVM's scheduling model, not measurements. The model "
+              "has no caches and no branch prediction.", class_="note")
+
+
+def repeat_section(study: Study) -> Iterator[Markup]:
+    setup = study.answers["study"]
+    yield table("ll", ["Setting", "Value"], [
+        ["Results", setup["file"]], ["Versions", f"mca-sweep {setup['version']}, "
+                                                 f"LLVM {setup['llvm_version']}"],
+        ["Target", " ".join([setup["cpu"], setup["triple"], setup["features"]])],
+        ["Baseline", settings_text(setup["settings"]) or "the stock model"],
+        ["Design", f"{setup['method']}, seed {setup['seed']}"]])
+    yield tag("p", "The resolved config has every default and command-line setting spelt out. "
+              "Save it in place of the one given, beside the same kernels, and run:")
+    yield tag("pre", shlex.join(["mca-sweep", setup["config_path"]]))
+    yield tag("details", tag("summary", "The resolved config"),
+              tag("pre", setup["resolved_config"]), open="")
+    yield folded("The config as given", tag("pre", setup["config"]))
+    yield folded("Every parameter of the baseline", table(
+        "lr", ["Parameter", "Value"],
+        [[name, value_text(value)] for name, value in study.baseline.items()]))
+
+
+def render(study: Study) -> str:
+    setup = study.answers["study"]
+    title = f"{Path(setup['file']).stem}: a sweep of {setup['cpu']}"
+    iterations = "in the steady state" if setup["iterations"] == "steady" else \
+        f"for {count_text(setup['iterations'], 'iteration')}"
+    sections = {"answers": ("Answers", answers_section), "figures": ("Figures", figures_section),
+                "kernels": ("Kernels", kernels_section), "warnings": ("Warnings", warnings_section),
+                "repeat": ("Repeating the study", repeat_section)}
+    body = tag("body", tag("h1", title),
+               tag("p", f"{count_text(setup['kernels'], 'kernel')} at "
+                   f"{count_text(setup['points'], 'point')} ({setup['method']}), simulated "
+                   f"{iterations}.", class_="note"),
+               tag("nav", *(tag("a", name, href=f"#{key}") for key, (name, _) in sections.items())),
+               *(tag("section", tag("h2", name), *content(study), id=key)
+                 for key, (name, content) in sections.items()))
+    return joined([Markup("<!DOCTYPE html>\n"),
+                   tag("html", tag("head", HEAD, tag("title", title)), body, lang="en"), "\n"])

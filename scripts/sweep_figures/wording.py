@@ -1,0 +1,90 @@
+"""Values and answers in words, for figures and the page alike."""
+
+import math
+
+from .answers import Cost, Knee, Parameter, Value, number, safe_value
+
+STALLS = {"register_file": "registers", "rob": "the reorder buffer", "scheduler": "a scheduler",
+          "load_queue": "the load queue", "store_queue": "the store queue",
+          "dispatch_group": "dispatch groups", "custom": "target-specific hazards"}
+
+METHODS = {
+    "grid": "Exact shares, over the full grid.",
+    "partial-grid": "Exact for the points that were kept and ran. They are not a full grid, so a "
+                    "parameter's share alone includes what it has in common with the others.",
+    "saltelli": "Sobol indices from Saltelli's design, with 95% bootstrap intervals.",
+    "sample": "Sobol indices estimated from the sample, with 95% bootstrap intervals.",
+    "one-at-a-time": "Each parameter moves alone, with the others at the baseline, so "
+                     "interactions are not seen.",
+}
+
+
+def value_text(value: Value | None) -> str:
+    real = number(value)
+    if not math.isfinite(real):
+        return "none" if math.isnan(real) else "unlimited"
+    return f"{real:.0f}" if real == round(real) or abs(real) >= 1e4 else f"{real:.5g}"
+
+
+def cycles_text(cycles: float | None) -> str:
+    return "failed" if cycles is None else f"{cycles:.2f}" if cycles >= 1 else f"{cycles:#.3g}"
+
+
+def change_text(loss: float | None) -> str:
+    if loss is None:
+        return "failed"
+    return "0%" if abs(loss) < 1e-12 else f"{loss:+.2%}" if abs(loss) < 0.001 else f"{loss:+.1%}"
+
+
+def limit_text(max_loss: float) -> str:
+    return f"{100 * max_loss:g}%"
+
+
+def count_text(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def settings_text(values: dict[str, Value]) -> str:
+    return ", ".join(f"{name} = {value_text(value)}" for name, value in values.items())
+
+
+def cost_text(cost: Cost) -> str:
+    if cost["expression"]:
+        return f"Cost = {cost['expression']}."
+    return "Cost is the sum of the sizes relative to the baseline; it is not an area."
+
+
+def printable(text: str) -> str:
+    """Control and direction characters are spelt out."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
+def shortened(text: str, length: int) -> str:
+    text = printable(text)
+    return text if len(text) <= length else f"{text[:length // 2]}…{text[1 - length // 2:]}"
+
+
+def cause_text(knee: Knee) -> str:
+    cause = knee["set_by"]
+    if not cause:
+        return ""
+    effect = "does not run" if cause["loss"] is None else f"loses {cause['loss']:.1%}"
+    stall = f", stalling on {STALLS[cause['stall']]}" if cause["stall"] else ""
+    return f"At {value_text(cause['value'])}, {shortened(cause['kernel'], 60)} {effect}{stall}."
+
+
+def knee_text(parameter: Parameter, knee: Knee, max_loss: float) -> str:
+    """The suite's knee as a sentence."""
+    name, limit = parameter["name"], limit_text(max_loss)
+    safe, baseline = safe_value(parameter, knee), parameter["baseline"]
+    if safe is None:
+        end = "smallest" if parameter["is_delay"] else "largest"
+        return f"{name} is not within {limit} on every kernel even at its {end} swept value"
+    verb, bound = ("grow", "at most") if parameter["is_delay"] else ("shrink", "at least")
+    if not knee["set_by"]:
+        return f"{name} costs no kernel more than {limit} at any swept value"
+    if number(safe) > number(baseline) if parameter["is_delay"] else \
+            number(safe) < number(baseline):
+        return (f"{name} can {verb} from {value_text(baseline)} to {value_text(safe)} before any "
+                f"kernel loses {limit}")
+    return f"{name} must be {bound} {value_text(safe)} to keep every kernel within {limit}"

@@ -1,0 +1,117 @@
+#include "cli/drawing.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/installed.h"
+#include "model/text.h"
+#include "store/results.h"
+
+static char *find_python(GError **error)
+{
+    g_autofree char *finder = installed_path("share/mca-sweep/scripts/find-python", error);
+    g_autofree char *python = NULL;
+    int status;
+    if (!finder ||
+        !g_spawn_sync(NULL, (char *[]){finder, "h5py", "matplotlib", NULL}, NULL,
+                      G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &python, NULL, &status, error))
+        return NULL;
+    if (status == 0)
+        return g_strchomp(g_steal_pointer(&python));
+    fail(error, ERROR_JOB,
+         "no python3 has both h5py and matplotlib; install them (Debian: python3-h5py, "
+         "python3-matplotlib)");
+    return NULL;
+}
+
+static void add_option(GPtrArray *arguments, const char *name, const char *value)
+{
+    g_ptr_array_add(arguments, g_strdup_printf("--%s=%s", name, value));
+}
+
+static bool add_formats(GPtrArray *arguments, const char *list, GError **error)
+{
+    g_auto(GStrv) formats = g_strsplit(*list ? list : ",", ",", -1);
+    for (char **format = formats; *format; format++) {
+        g_autofree char *name = g_ascii_strdown(g_strstrip(*format), -1);
+        if (!g_strv_contains((const char *[]){"png", "svg", "pdf", NULL}, name)) {
+            g_autofree char *quoted = excerpt_text(*format);
+            return fail(error, ERROR_USAGE, "--format: '%s' is not png, svg or pdf", quoted);
+        }
+        add_option(arguments, "format", name);
+    }
+    return true;
+}
+
+static bool add_files(GPtrArray *arguments, const DrawingCommand *command, const char *path,
+                      const char *output, GError **error)
+{
+    /* A wrong file is refused now, as Python takes a while to start. */
+    g_autoptr(Results) results = results_open(path, error);
+    g_autofree char *program = results ? program_path(error) : NULL;
+    if (!program)
+        return false;
+    g_autofree char *stem = g_strndup(path, strlen(path) - (g_str_has_suffix(path, ".h5") ? 3 : 0));
+    g_autofree char *beside = g_strconcat(stem, command->output_suffix, NULL);
+    add_option(arguments, "program", program);
+    add_option(arguments, "results", path);
+    add_option(arguments, "output", output ? output : beside);
+    return true;
+}
+
+static bool translate_options(GPtrArray *arguments, const DrawingCommand *command, int argc,
+                              char **argv, GError **error)
+{
+    g_autofree char *output = NULL, *formats = NULL;
+    g_auto(GStrv) kernels = NULL;
+    g_auto(GStrv) parameters = NULL;
+    const GOptionEntry options[] = {{"format", 0, 0, G_OPTION_ARG_FILENAME, &formats,
+                                     "Some of png,svg,pdf; by default all", "LIST"},
+                                    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+                                     command->output_help, command->output_kind},
+                                    {"kernel", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &kernels,
+                                     "Draw these kernels; may be repeated", "PATTERN"},
+                                    {"parameter", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &parameters,
+                                     "Draw these parameters, not the strongest; may be repeated",
+                                     "PATTERN"},
+                                    G_OPTION_ENTRY_NULL};
+    if (!parse_options(&argc, &argv, "RESULTS.h5", command->summary,
+                       command->has_formats ? options : options + 1, error))
+        return false;
+    if (argc != 2)
+        return fail(error, ERROR_USAGE, "%s takes one results file; see 'mca-sweep %s --help'",
+                    argv[0], argv[0]);
+    g_ptr_array_add(arguments, g_strdup(argv[0]));
+    for (char **kernel = kernels; kernel && *kernel; kernel++)
+        add_option(arguments, "kernel", *kernel);
+    for (char **parameter = parameters; parameter && *parameter; parameter++)
+        add_option(arguments, "parameter", *parameter);
+    return add_formats(arguments, formats ? formats : "png,svg,pdf", error) &&
+           add_files(arguments, command, argv[1], output, error);
+}
+
+static void start_script(GPtrArray *arguments, GError **error)
+{
+    g_autofree char *script = installed_path("share/mca-sweep/scripts/draw.py", error);
+    g_autofree char *python = script ? find_python(error) : NULL;
+    if (!python)
+        return;
+    /* No bytecode in an installed tree; paths print whatever the locale. */
+    const char *const front[] = {python, "-B", "-Xutf8", script};
+    for (guint i = 0; i < G_N_ELEMENTS(front); i++)
+        g_ptr_array_insert(arguments, (int)i, g_strdup(front[i]));
+    g_ptr_array_add(arguments, NULL);
+    execvp(python, (char **)arguments->pdata);
+    fail(error, ERROR_JOB, "%s: cannot start: %s", python, g_strerror(errno));
+}
+
+int run_drawing(const DrawingCommand *command, int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
+    if (translate_options(arguments, command, argc, argv, &error))
+        start_script(arguments, &error);
+    return report_error(error);
+}

@@ -1,0 +1,19 @@
+/* What `plot` and `report` share: their options, and handing over to scripts/draw.py. */
+#ifndef MCA_SWEEP_CLI_DRAWING_H
+#define MCA_SWEEP_CLI_DRAWING_H
+
+#include <stdbool.h>
+
+#include "model/error.h"
+
+typedef struct {
+    const char *summary;
+    const char *output_kind, *output_help;
+    const char *output_suffix; /* by default, what takes the place of the results' ".h5" */
+    bool has_formats;
+} DrawingCommand;
+
+/* Becomes the script, so it returns only with the status of an error. */
+int run_drawing(const DrawingCommand *command, int argc, char **argv);
+
+#endif
