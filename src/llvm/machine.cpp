@@ -122,6 +122,7 @@ bool bridge::describe_machine(Target &target, GError **error)
     const llvm::MCSchedModel &model = target.subtarget->getSchedModel();
     Machine &machine = target.machine;
     machine.cpu = target.options.cpu;
+    machine.llvm_cpu = bridge::intern(target.subtarget->getCPU());
     machine.triple = intern(target.triple.str());
     machine.arch = intern(target.triple.getArchName());
     machine.in_order = !model.isOutOfOrder();

@@ -66,6 +66,7 @@ typedef struct {
 
 typedef struct {
     const char *cpu;
+    const char *llvm_cpu; /* the same, unless LLVM takes that for an alias */
     const char *triple;
     const char *arch; /* the triple's first part */
     bool in_order;

@@ -1,0 +1,1 @@
+add_folder(views USES model sim LIBRARIES PkgConfig::JANSSON)

@@ -1,0 +1,235 @@
+#include "views/contrast.h"
+
+#include <math.h>
+
+#include "views/limit.h"
+#include "views/parting.h"
+
+enum { LABEL_WIDTH = 36, VALUE_WIDTH = 17, MAX_CULPRITS = 8 };
+
+struct Contrast {
+    Trace traces[2];
+    Chain chains[2];
+    double traced_iterations;
+};
+
+/* One instruction's part of the chain, in cycles an iteration. */
+typedef struct {
+    int index;
+    Spent kind;
+    double cycles[2];
+} Culprit;
+
+typedef struct {
+    const char *key;
+    const char *label;
+} Name;
+
+static const Name stall_names[STALL_KINDS] = {
+    {"RAT", "register file (RAT)"},   {"RCU", "reorder buffer (RCU)"},
+    {"SCHEDQ", "scheduler (SCHEDQ)"}, {"LQ", "load queue (LQ)"},
+    {"SQ", "store queue (SQ)"},       {"GROUP", "dispatch group (GROUP)"},
+    {"USH", "target hazard (USH)"},
+};
+
+static const Name spent_names[SPENT_KINDS] = {
+    [SPENT_DISPATCH] = {"Dispatch", "waiting for a dispatch slot"},
+    [SPENT_STALLED] = {"Stalled", "stalled at dispatch"},
+    [SPENT_TRANSIT] = {"Transit", "passing between stages"},
+    [SPENT_UNIT] = {"Unit", "waiting for a unit"},
+    [SPENT_LATENCY] = {"Latency", "executing"},
+    [SPENT_RETIRE] = {"Retire", "waiting for a retire slot"},
+};
+
+Contrast *contrast_new(const Scenario *a, const Scenario *b, GError **error)
+{
+    g_autoptr(Contrast) contrast = g_new0(Contrast, 1);
+    for (int run = 0; run < 2; run++) {
+        if (!trace_run(&contrast->traces[run], run ? b : a, error)) {
+            g_prefix_error(error, "point %c: ", "AB"[run]);
+            return NULL;
+        }
+        contrast->chains[run] = follow_chain(&contrast->traces[run]);
+    }
+    contrast->traced_iterations = (double)contrast->traces[0].count / a->kernel->count;
+    return g_steal_pointer(&contrast);
+}
+
+void contrast_free(Contrast *contrast)
+{
+    for (int run = 0; run < 2; run++) {
+        trace_clear(&contrast->traces[run]);
+        g_free(contrast->chains[run].instructions);
+    }
+    g_free(contrast);
+}
+
+static void print_words(const char *label, const char *a, const char *b, GString *out)
+{
+    putf(out, "%-*s %*s %*s", LABEL_WIDTH, label, VALUE_WIDTH, a, VALUE_WIDTH, b);
+}
+
+static void print_figures(const char *label, int decimals, double a, double b, GString *out)
+{
+    putf(out, "%-*s %*.*f %*.*f", LABEL_WIDTH, label, VALUE_WIDTH, decimals, a, VALUE_WIDTH,
+         decimals, b);
+    if (fabs(b - a) >= 0.005)
+        putf(out, " %+11.*f", decimals, b - a);
+}
+
+static void print_item(const char *name, int decimals, double a, double b, GString *out)
+{
+    g_autofree char *label = g_strconcat("  ", name, NULL);
+    print_figures(label, decimals, a, b, out);
+    put(out, "\n");
+}
+
+static void print_totals(const Contrast *contrast, GString *out)
+{
+    const Trace *traces = contrast->traces;
+    double a = (double)traces[0].totals.cycles, b = (double)traces[1].totals.cycles;
+    double iterations = (double)traces[0].totals.iterations;
+    double instructions = (double)traces[0].totals.instructions;
+    print_words("", "A", "B", out);
+    putf(out, " %11s\n", "B - A");
+    print_figures("Total cycles", 0, a, b, out);
+    if (a != b)
+        putf(out, "  (%+.1f%%)", (b - a) / a * 100);
+    print_figures("Cycles per iteration", 2, a / iterations, b / iterations, put(out, "\n"));
+    print_figures("IPC", 2, instructions / a, instructions / b, put(out, "\n"));
+    print_words("Limiting resource", limiting_resource(&traces[0], &contrast->chains[0]),
+                limiting_resource(&traces[1], &contrast->chains[1]), put(out, "\n"));
+    g_autofree char *unit_a = busiest_unit(&traces[0]);
+    g_autofree char *unit_b = busiest_unit(&traces[1]);
+    print_words("Busiest unit", unit_a, unit_b, put(out, "\n"));
+    put(out, "\n");
+}
+
+static void print_stalls(const Contrast *contrast, GString *out)
+{
+    const int64_t *a = contrast->traces[0].totals.stalls, *b = contrast->traces[1].totals.stalls;
+    put(out, "\nStall cycles\n");
+    size_t length = out->len;
+    for (int stall = 0; stall < STALL_KINDS; stall++)
+        if (a[stall] || b[stall])
+            print_item(stall_names[stall].label, 0, (double)a[stall], (double)b[stall], out);
+    if (out->len == length)
+        put(out, "  none\n");
+}
+
+static double per_iteration(const Contrast *contrast, const Charges *charges, Spent kind)
+{
+    return (double)charges->cycles[kind] / contrast->traced_iterations;
+}
+
+static int by_change(const void *left, const void *right)
+{
+    const Culprit *a = left, *b = right;
+    double difference = fabs(b->cycles[1] - b->cycles[0]) - fabs(a->cycles[1] - a->cycles[0]);
+    return (difference > 0) - (difference < 0);
+}
+
+/* Turns at dispatch and retirement fall to whichever instruction opens a cycle, so say nothing. */
+static GArray *find_culprits(const Contrast *contrast)
+{
+    static const Spent kinds[] = {SPENT_STALLED, SPENT_UNIT, SPENT_LATENCY};
+    GArray *culprits = g_array_new(false, false, sizeof(Culprit));
+    for (int index = 0; index < contrast->traces[0].scenario->kernel->count; index++) {
+        for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
+            Culprit culprit = {.index = index, .kind = kinds[k]};
+            for (int run = 0; run < 2; run++)
+                culprit.cycles[run] =
+                    per_iteration(contrast, &contrast->chains[run].instructions[index], kinds[k]);
+            if (fabs(culprit.cycles[1] - culprit.cycles[0]) >= 0.1)
+                g_array_append_val(culprits, culprit);
+        }
+    }
+    g_array_sort(culprits, by_change);
+    return g_array_set_size(culprits, MIN(culprits->len, MAX_CULPRITS));
+}
+
+static char *culprit_activity(const Contrast *contrast, const Culprit *culprit)
+{
+    int run = culprit->cycles[1] > culprit->cycles[0];
+    ResourceMask units = contrast->chains[run].instructions[culprit->index].units;
+    if (culprit->kind != SPENT_UNIT || !units)
+        return g_strdup(spent_names[culprit->kind].label);
+    g_autofree char *names = resource_names(contrast->traces[run].scenario->machine, units);
+    return g_strconcat("waiting for ", names, NULL);
+}
+
+static void print_culprits(const Contrast *contrast, GString *out)
+{
+    g_autoptr(GArray) culprits = find_culprits(contrast);
+    if (culprits->len)
+        put(out, "\nInstructions whose part of that path changes most\n");
+    for (guint i = 0; i < culprits->len; i++) {
+        const Culprit *culprit = &g_array_index(culprits, Culprit, i);
+        const Kernel *kernel = contrast->traces[0].scenario->kernel;
+        g_autofree char *text = one_line_text(kernel->instructions[culprit->index].text);
+        g_autofree char *activity = culprit_activity(contrast, culprit);
+        putf(out, "  %+6.2f  %3d. %s, %s\n", culprit->cycles[1] - culprit->cycles[0],
+             culprit->index, text, activity);
+    }
+}
+
+static void print_chains(const Contrast *contrast, GString *out)
+{
+    const Chain *chains = contrast->chains;
+    put(out, "\nCycles per iteration on the critical path\n");
+    for (Spent kind = 0; kind < SPENT_KINDS; kind++)
+        if (chains[0].total.cycles[kind] || chains[1].total.cycles[kind])
+            print_item(spent_names[kind].label, 2, per_iteration(contrast, &chains[0].total, kind),
+                       per_iteration(contrast, &chains[1].total, kind), out);
+    const char *heading = "Stalls per iteration that lie on it\n";
+    for (int stall = 0; stall < STALL_KINDS; stall++) {
+        if (!chains[0].stalls[stall] && !chains[1].stalls[stall])
+            continue;
+        print_item(stall_names[stall].label, 2,
+                   (double)chains[0].stalls[stall] / contrast->traced_iterations,
+                   (double)chains[1].stalls[stall] / contrast->traced_iterations,
+                   put(out, heading));
+        heading = "";
+    }
+}
+
+void contrast_print(const Contrast *contrast, GString *out)
+{
+    print_totals(contrast, out);
+    print_stalls(contrast, out);
+    print_chains(contrast, out);
+    print_culprits(contrast, out);
+    print_parting(contrast->traces, out);
+}
+
+static json_t *run_json(const Contrast *contrast, int run)
+{
+    const Trace *trace = &contrast->traces[run];
+    const Chain *chain = &contrast->chains[run];
+    json_t *stalls = json_object();
+    for (int stall = 0; stall < STALL_KINDS; stall++)
+        json_object_set_new(stalls, stall_names[stall].key,
+                            json_integer(trace->totals.stalls[stall]));
+    json_t *path = json_object();
+    for (Spent kind = 0; kind < SPENT_KINDS; kind++)
+        json_object_set_new(path, spent_names[kind].key,
+                            json_figure(per_iteration(contrast, &chain->total, kind)));
+    return json_pack("{sIsIsososs}", "Iterations", (json_int_t)trace->totals.iterations,
+                     "TotalCycles", (json_int_t)trace->totals.cycles, "Stalls", stalls,
+                     "CriticalPath", path, "LimitingResource", limiting_resource(trace, chain));
+}
+
+json_t *contrast_json(const Contrast *contrast)
+{
+    g_autoptr(GArray) culprits = find_culprits(contrast);
+    json_t *changes = json_array();
+    for (guint i = 0; i < culprits->len; i++) {
+        const Culprit *culprit = &g_array_index(culprits, Culprit, i);
+        json_array_append_new(changes, json_pack("{sisssoso}", "Instruction", culprit->index,
+                                                 "Spent", spent_names[culprit->kind].key, "A",
+                                                 json_figure(culprit->cycles[0]), "B",
+                                                 json_figure(culprit->cycles[1])));
+    }
+    return json_pack("{sosososo}", "A", run_json(contrast, 0), "B", run_json(contrast, 1),
+                     "LargestChanges", changes, "FirstParting", parting_json(contrast->traces));
+}

@@ -1,0 +1,176 @@
+#include "views/parting.h"
+
+enum { ROWS_BEFORE = 2, ROWS = 12, MAX_CHART_CYCLES = 28, LABEL_WIDTH = 10 };
+
+typedef enum { EVENT_DISPATCH, EVENT_ISSUE, EVENT_COMPLETE, EVENT_RETIRE, EVENT_KINDS } Event;
+
+static const char *const event_verbs[EVENT_KINDS] = {"dispatches", "issues", "completes",
+                                                     "retires"};
+
+typedef struct {
+    int64_t sequence; /* NO_SEQUENCE if there is none */
+    Event event;
+    json_int_t cycles[2];
+} Parting;
+
+static int64_t cycle_of(const Life *life, Event event)
+{
+    return (int64_t[]){life->dispatched, life->issued, life->executed, life->retired}[event];
+}
+
+static int64_t first_cycle(const Parting *parting)
+{
+    return MIN(parting->cycles[0], parting->cycles[1]);
+}
+
+/* The earliest event that one run has and the other has not yet. If `late` is a run and not -1,
+ * only an issue that comes later in that one counts. */
+static Parting find_parting(const Trace traces[2], int late)
+{
+    Parting first = {.sequence = NO_SEQUENCE};
+    /* Within a cycle, the pipeline's later stages act first. */
+    for (int event = EVENT_RETIRE; event >= 0; event--) {
+        for (int64_t sequence = 0; sequence < traces[0].count; sequence++) {
+            Parting here = {sequence,
+                            event,
+                            {cycle_of(&traces[0].lives[sequence], event),
+                             cycle_of(&traces[1].lives[sequence], event)}};
+            bool unreported = event >= EVENT_COMPLETE && first_cycle(&here) == 0;
+            bool counts = late < 0 ? here.cycles[0] != here.cycles[1] && !unreported
+                                   : event == EVENT_ISSUE && here.cycles[late] > here.cycles[!late];
+            if (counts &&
+                (first.sequence == NO_SEQUENCE || first_cycle(&here) < first_cycle(&first)))
+                first = here;
+        }
+    }
+    return first;
+}
+
+static char *reason_for_dispatch(const Trace *trace, int64_t sequence)
+{
+    int stall = trace->hindrances[sequence].stall;
+    bool in_order = trace->scenario->machine->in_order;
+    if (stall == NO_STALL)
+        return g_strdup("it waits for its turn");
+    if (in_order && stall == STALL_REGISTER_FILE)
+        return g_strdup("it waits for an operand");
+    if (stall == STALL_DISPATCH_GROUP)
+        return g_strdup("a unit that it needs is busy");
+    if (stall == STALL_CUSTOM)
+        return g_strdup("it waits for earlier operations");
+    return g_strdup_printf("the %s is full", stall_subject(stall));
+}
+
+/* Why the event comes later in the run where it does. */
+static char *reason_for(const Trace traces[2], const Parting *parting)
+{
+    int late = parting->cycles[1] > parting->cycles[0];
+    const Trace *trace = &traces[late];
+    const Life *life = &trace->lives[parting->sequence];
+    ResourceMask units = trace->hindrances[parting->sequence].blocked_by;
+    if (parting->event == EVENT_COMPLETE)
+        return g_strdup("its latency is longer");
+    if (parting->event == EVENT_RETIRE)
+        return g_strdup("it waits for its turn");
+    if (parting->event == EVENT_DISPATCH || life->dispatched >= parting->cycles[!late])
+        return reason_for_dispatch(trace, parting->sequence);
+    if (life->ready > parting->cycles[!late] || !units)
+        return g_strdup("it waits for an operand");
+    g_autofree char *names = resource_names(trace->scenario->machine, units);
+    return g_strdup_printf("it is ready, but %s is busy", names);
+}
+
+static void print_label(const Kernel *kernel, int64_t sequence, GString *out)
+{
+    putf(out, "[%" PRId64 ",%" PRId64 "]", sequence / kernel->count, sequence % kernel->count);
+}
+
+static void print_text(const Kernel *kernel, int64_t sequence, GString *out)
+{
+    g_autofree char *text = one_line_text(kernel->instructions[sequence % kernel->count].text);
+    putf(out, "%s\n", text);
+}
+
+static void print_event(const Trace traces[2], const Parting *parting, GString *out)
+{
+    const Kernel *kernel = traces[0].scenario->kernel;
+    g_autofree char *reason = reason_for(traces, parting);
+    print_label(kernel, parting->sequence, put(out, "  "));
+    print_text(kernel, parting->sequence, put(out, " "));
+    putf(out, "  %s in cycle %lld in A and %lld in B: in %c, %s.\n", event_verbs[parting->event],
+         parting->cycles[0], parting->cycles[1], "AB"[parting->cycles[1] > parting->cycles[0]],
+         reason);
+}
+
+/* Both timelines side by side, around the parting. */
+static void print_charts(const Trace traces[2], const Parting *parting, GString *out)
+{
+    const Kernel *kernel = traces[0].scenario->kernel;
+    int64_t first_row = MAX(parting->sequence - ROWS_BEFORE, 0);
+    int64_t start =
+        MAX(MIN(traces[0].lives[first_row].dispatched, traces[1].lives[first_row].dispatched),
+            first_cycle(parting) - MAX_CHART_CYCLES / 2);
+    put(out, "\n");
+    for (int run = 0; run < 2; run++) {
+        pad_to(out, LABEL_WIDTH + 2 + run * (MAX_CHART_CYCLES + 3));
+        putf(out, "%c, from cycle %" PRId64, "AB"[run], start);
+    }
+    put(out, "\n");
+    for (int64_t sequence = first_row; sequence < MIN(first_row + ROWS, traces[0].count);
+         sequence++) {
+        print_label(kernel, sequence, put(out, sequence == parting->sequence ? "> " : "  "));
+        pad_to(out, LABEL_WIDTH + 2);
+        for (int run = 0; run < 2; run++) {
+            for (int64_t cycle = start; cycle < start + MAX_CHART_CYCLES; cycle++) {
+                char stage = life_stage(&traces[run].lives[sequence], cycle);
+                g_string_append_c(out, stage ? stage : " ."[cycle % 5 == 0]);
+            }
+            put(out, " | ");
+        }
+        print_text(kernel, sequence, out);
+    }
+}
+
+/* A run can take the lead at the parting and still lose. No sequence if it is behind from there. */
+static Parting find_setback(const Trace traces[2], const Parting *parting)
+{
+    int slower = traces[1].totals.cycles > traces[0].totals.cycles;
+    if (traces[0].totals.cycles == traces[1].totals.cycles ||
+        parting->cycles[slower] > parting->cycles[!slower])
+        return (Parting){.sequence = NO_SEQUENCE};
+    return find_parting(traces, slower);
+}
+
+void print_parting(const Trace traces[2], GString *out)
+{
+    Parting parting = find_parting(traces, -1);
+    if (parting.sequence == NO_SEQUENCE) {
+        putf(out,
+             "\nThe timelines are the same for the first %" PRId64 " of %" PRId64 " iterations.\n",
+             traces[0].count / traces[0].scenario->kernel->count, traces[0].scenario->iterations);
+        return;
+    }
+    putf(out, "\nThe timelines first part in cycle %" PRId64 ":\n", first_cycle(&parting));
+    print_event(traces, &parting, out);
+    print_charts(traces, &parting, out);
+
+    Parting setback = find_setback(traces, &parting);
+    if (setback.sequence == NO_SEQUENCE)
+        return;
+    putf(out, "\n%c is ahead there. It first falls behind in cycle %" PRId64 ":\n",
+         "AB"[setback.cycles[1] > setback.cycles[0]], first_cycle(&setback));
+    print_event(traces, &setback, out);
+    print_charts(traces, &setback, out);
+}
+
+json_t *parting_json(const Trace traces[2])
+{
+    Parting parting = find_parting(traces, -1);
+    if (parting.sequence == NO_SEQUENCE)
+        return json_null();
+    json_int_t count = traces[0].scenario->kernel->count;
+    g_autofree char *reason = reason_for(traces, &parting);
+    return json_pack("{sIsIsssIsIss}", "Iteration", parting.sequence / count, "Instruction",
+                     parting.sequence % count, "Event", event_verbs[parting.event], "A",
+                     parting.cycles[0], "B", parting.cycles[1], "Reason", reason);
+}

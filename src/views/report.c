@@ -1,0 +1,101 @@
+#include "views/report.h"
+
+#include "views/view.h"
+
+static const ViewType *const view_types[VIEW_KINDS] = {
+    [VIEW_SUMMARY] = &summary_view,
+    [VIEW_BOTTLENECKS] = &bottleneck_view,
+    [VIEW_INSTRUCTION_INFO] = &instruction_info_view,
+    [VIEW_DISPATCH] = &dispatch_view,
+    [VIEW_SCHEDULER] = &scheduler_view,
+    [VIEW_RETIRE] = &retire_view,
+    [VIEW_REGISTER_FILES] = &register_file_view,
+    [VIEW_RESOURCE_PRESSURE] = &resource_pressure_view,
+    [VIEW_TIMELINE] = &timeline_view,
+};
+
+struct ViewReport {
+    const Kernel *kernel;
+    View *views[VIEW_KINDS];
+    int count;
+};
+
+static bool is_shown(const ViewOptions *options, ViewKind kind)
+{
+    bool is_table = kind == VIEW_INSTRUCTION_INFO || kind == VIEW_RESOURCE_PRESSURE;
+    return options->shown[kind] && (is_table || options->tables == TABLES_NONE);
+}
+
+ViewReport *view_report_new(const Scenario *scenario, const ViewOptions *options, GError **error)
+{
+    g_autoptr(ViewReport) report = g_new0(ViewReport, 1);
+    report->kernel = scenario->kernel;
+    for (ViewKind kind = 0; kind < VIEW_KINDS; kind++) {
+        if (!is_shown(options, kind))
+            continue;
+        View *view = view_new(view_types[kind], scenario, options, error);
+        if (!view)
+            return NULL;
+        report->views[report->count++] = view;
+    }
+    if (options->tables == TABLES_NONE &&
+        !simulate_for_views(scenario, report->views, report->count, error))
+        return NULL;
+    return g_steal_pointer(&report);
+}
+
+void view_report_free(ViewReport *report)
+{
+    for (int i = 0; i < report->count; i++)
+        view_free(report->views[i]);
+    g_free(report);
+}
+
+void view_report_print(const ViewReport *report, GString *out)
+{
+    for (int i = 0; i < report->count; i++)
+        report->views[i]->type->print(report->views[i], out);
+}
+
+json_t *view_report_json(const ViewReport *report, const char *name)
+{
+    json_t *texts = json_array();
+    for (int i = 0; i < report->kernel->count; i++)
+        json_array_append_new(texts, json_text(report->kernel->instructions[i].text));
+    json_t *region = json_pack("{soso}", "Name", json_text(name), "Instructions", texts);
+    for (int i = 0; i < report->count; i++) {
+        const View *view = report->views[i];
+        json_object_set_new(region, view->type->json_key, view->type->json(view));
+    }
+    return region;
+}
+
+json_t *target_json(const Machine *machine)
+{
+    json_t *names = json_array();
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (int r = 0; r < machine->resource_count; r++) {
+        const Resource *resource = &machine->resources[r];
+        for (int unit = 0; !resource->members && unit < resource->units; unit++) {
+            g_string_assign(name, resource->name);
+            /* LLVM writes the character with the unit's number as its code. */
+            if (resource->units > 1)
+                g_string_append_unichar(put(name, "."), unit);
+            json_array_append_new(names, json_stringn(name->str, name->len));
+        }
+    }
+    return json_pack("{ssso}", "CPUName", machine->llvm_cpu, "Resources", names);
+}
+
+static int append_json(const char *text, size_t size, void *out)
+{
+    g_string_append_len(out, text, (gssize)size);
+    return 0;
+}
+
+void print_json(GString *out, json_t *document)
+{
+    json_dump_callback(document, append_json, out, JSON_INDENT(2) | JSON_SORT_KEYS);
+    put(out, "\n");
+    json_decref(document);
+}

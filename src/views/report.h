@@ -1,0 +1,65 @@
+/* llvm-mca's report on one kernel, as text or JSON. */
+#ifndef MCA_SWEEP_VIEWS_REPORT_H
+#define MCA_SWEEP_VIEWS_REPORT_H
+
+#include <jansson.h>
+
+#include "model/error.h"
+#include "sim/simulator.h"
+
+/* In the order of printing. */
+typedef enum {
+    VIEW_SUMMARY,
+    VIEW_BOTTLENECKS,
+    VIEW_INSTRUCTION_INFO,
+    VIEW_DISPATCH,
+    VIEW_SCHEDULER,
+    VIEW_RETIRE,
+    VIEW_REGISTER_FILES,
+    VIEW_RESOURCE_PRESSURE,
+    VIEW_TIMELINE,
+    VIEW_KINDS
+} ViewKind;
+
+/* Tables give the model's own figures, with no simulation. */
+typedef enum { TABLES_NONE, TABLES_NORMAL, TABLES_FULL } Tables;
+
+typedef struct {
+    bool shown[VIEW_KINDS];
+    Tables tables;
+    bool encodings;
+    bool barriers;
+    int64_t timeline_iterations; /* at most */
+    int64_t timeline_cycles;     /* at most; 0 for no limit */
+    int64_t summary_width;       /* shown in place of the machine's dispatch width, unless 0 */
+} ViewOptions;
+
+/* What a report is about. The stock pair is the same before any parameter was changed. */
+typedef struct {
+    const Machine *machine;
+    const Kernel *kernel;
+    const Machine *stock_machine;
+    const Kernel *stock_kernel;
+    int64_t iterations;
+    bool extrapolate;
+} Scenario;
+
+typedef struct ViewReport ViewReport;
+
+/* Simulates the scenario. Both arguments must outlive the report. */
+ViewReport *view_report_new(const Scenario *scenario, const ViewOptions *options, GError **error);
+void view_report_free(ViewReport *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ViewReport, view_report_free)
+
+void view_report_print(const ViewReport *report, GString *out);
+
+/* An element of "CodeRegions". */
+json_t *view_report_json(const ViewReport *report, const char *name);
+
+/* The value of "TargetInfo". */
+json_t *target_json(const Machine *machine);
+
+/* Appends the document in llvm-mca's layout, and drops the reference to it. */
+void print_json(GString *out, json_t *document);
+
+#endif

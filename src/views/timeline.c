@@ -1,0 +1,227 @@
+/* Each instruction's way through the pipeline, cycle by cycle, and its average waits. */
+#include "views/timeline.h"
+
+#include <math.h>
+
+enum { MAX_LIVES = 1 << 25, CHART_COLUMN = 10, TICK_CYCLES = 5 };
+
+typedef struct {
+    View view;
+    int64_t iterations;
+    int64_t count;
+    Life *lives;
+    int64_t (*waits)[WAIT_KINDS]; /* by instruction; then the totals */
+    int64_t cycle_limit;
+    int64_t last_cycle;
+} Timeline;
+
+static bool start(View *view, GError **error)
+{
+    Timeline *self = (Timeline *)view;
+    self->iterations = MIN(view->options->timeline_iterations, view->scenario->iterations);
+    if (self->iterations > MAX_LIVES / view->kernel->count)
+        return fail(error, ERROR_USAGE,
+                    "a timeline holds at most %d instructions; lower -timeline-max-iterations",
+                    MAX_LIVES);
+    self->count = self->iterations * view->kernel->count;
+    self->lives = g_new0(Life, self->count);
+    self->waits = g_malloc0_n(view->kernel->count + 1, sizeof *self->waits);
+    self->cycle_limit = view->options->timeline_cycles ? view->options->timeline_cycles : INT64_MAX;
+    view->needs_instructions = self->count;
+    return true;
+}
+
+static void clear(View *view)
+{
+    g_free(((Timeline *)view)->lives);
+    g_free(((Timeline *)view)->waits);
+}
+
+/* Stretches the chart to the event. NULL if its instruction is beyond the timeline. */
+static Life *note_event(Timeline *self, InstructionEvent event)
+{
+    if (event.sequence >= self->count)
+        return NULL;
+    if (event.cycle < self->cycle_limit)
+        self->last_cycle = event.cycle;
+    return &self->lives[event.sequence];
+}
+
+static void dispatched(void *context, InstructionEvent event, const DispatchDetails *details)
+{
+    Life *life = note_event(context, event);
+    if (life && !details->carried_over)
+        life->dispatched = event.cycle;
+}
+
+static void ready(void *context, InstructionEvent event)
+{
+    Life *life = note_event(context, event);
+    if (life)
+        life->ready = event.cycle;
+}
+
+static void issued(void *context, InstructionEvent event, const IssueDetails *details G_GNUC_UNUSED)
+{
+    Life *life = note_event(context, event);
+    if (life)
+        life->issued = event.cycle;
+}
+
+static void executed(void *context, InstructionEvent event)
+{
+    Life *life = note_event(context, event);
+    if (life)
+        life->executed = event.cycle;
+}
+
+static void retired(void *context, InstructionEvent event, const int *freed G_GNUC_UNUSED)
+{
+    Timeline *self = context;
+    Life *life = note_event(self, event);
+    if (!life)
+        return;
+    if (event.cycle < self->cycle_limit)
+        life->retired = event.cycle;
+
+    int64_t waits[WAIT_KINDS] = {[WAIT_QUEUED] = life->issued - life->dispatched,
+                                 [WAIT_READY] = life->issued - life->ready,
+                                 [WAIT_RETIRE] = MAX(event.cycle - 1 - life->executed, 0)};
+    for (int kind = 0; kind < WAIT_KINDS; kind++) {
+        self->waits[event.index][kind] += waits[kind];
+        self->waits[self->view.kernel->count][kind] += waits[kind];
+    }
+}
+
+const Life *timeline_lives(const View *view, int64_t *count)
+{
+    *count = ((const Timeline *)view)->count;
+    return ((const Timeline *)view)->lives;
+}
+
+char life_stage(const Life *life, int64_t cycle)
+{
+    if (cycle <= life->dispatched)
+        return cycle == life->dispatched ? 'D' : 0;
+    if (cycle < life->issued)
+        return '=';
+    if (cycle <= life->executed)
+        return cycle == life->executed ? 'E' : 'e';
+    if (cycle <= life->retired)
+        return cycle == life->retired ? 'R' : '-';
+    return 0;
+}
+
+/* The chart stops before the first instruction that retires beyond the cycle limit. */
+static int64_t shown_lives(const Timeline *self)
+{
+    int64_t count = 0;
+    while (count < self->count && (self->lives[count].retired || !self->lives[count].executed))
+        count++;
+    return count;
+}
+
+/* The cycles' last digits, with the tens taking turns between two lines. */
+static void print_ruler(const Timeline *self, const char *label, int line, GString *out)
+{
+    pad_to(put(out, label), CHART_COLUMN);
+    for (int64_t cycle = 0; cycle <= self->last_cycle; cycle++)
+        g_string_append_c(out, cycle / 10 % 2 == line ? (char)('0' + cycle % 10) : ' ');
+    put(out, "\n");
+}
+
+static void print_life(const Timeline *self, const Life *life, GString *out)
+{
+    for (int64_t cycle = 0; cycle < life->dispatched; cycle++)
+        g_string_append_c(out, cycle % TICK_CYCLES ? ' ' : '.');
+    int64_t last = MAX(life->dispatched, life->retired);
+    for (int64_t cycle = life->dispatched; cycle <= last; cycle++)
+        g_string_append_c(out, life_stage(life, cycle));
+    /* LLVM draws an instruction that never reports completion as done at once, in too long a row.
+     */
+    if (life->executed < life->dispatched)
+        g_string_append_c(out, 'E');
+    for (int64_t cycle = life->retired + 1; cycle <= self->last_cycle; cycle++)
+        g_string_append_c(out, cycle % TICK_CYCLES && cycle != self->last_cycle ? ' ' : '.');
+}
+
+static void print_chart(const Timeline *self, GString *out)
+{
+    const Kernel *kernel = self->view.kernel;
+    put(out, "\n\nTimeline view:\n");
+    if (self->last_cycle >= 10)
+        print_ruler(self, "", 1, out);
+    print_ruler(self, "Index", 0, out);
+
+    int64_t shown = shown_lives(self);
+    if (shown)
+        put(out, "\n");
+    for (int64_t sequence = 0; sequence < shown; sequence++) {
+        int index = (int)(sequence % kernel->count);
+        putf(out, "[%" PRId64 ",%d]", sequence / kernel->count, index);
+        pad_to(out, CHART_COLUMN);
+        print_life(self, &self->lives[sequence], out);
+        putf(out, "   %s\n", kernel->instructions[index].text);
+    }
+    if (shown < self->count)
+        put(out, "Truncated display due to cycle limit\n");
+}
+
+static void print_waits(const Timeline *self, int row, int64_t executions, const char *text,
+                        GString *out)
+{
+    pad_to(out, 7);
+    putf(out, "%" PRId64, self->iterations);
+    for (int kind = 0; kind < WAIT_KINDS; kind++) {
+        pad_to(out, 13 + 7 * kind);
+        double tenths = (double)(self->waits[row][kind] * 10) / (double)executions;
+        putf(out, "%.1f", floor(tenths + 0.5) / 10);
+    }
+    pad_to(out, 34);
+    putf(out, "   %s\n", text);
+}
+
+static void print(const View *view, GString *out)
+{
+    const Timeline *self = (const Timeline *)view;
+    print_chart(self, out);
+    put(out, "\n\nAverage Wait times (based on the timeline view):\n"
+             "[0]: Executions\n"
+             "[1]: Average time spent waiting in a scheduler's queue\n"
+             "[2]: Average time spent waiting in a scheduler's queue while ready\n"
+             "[3]: Average time elapsed from WB until retire stage\n\n"
+             "      [0]    [1]    [2]    [3]\n");
+    for (int i = 0; i < view->kernel->count; i++) {
+        putf(out, "%d.", i);
+        print_waits(self, i, self->iterations, view->kernel->instructions[i].text, out);
+    }
+    if (view->kernel->count > 1)
+        print_waits(self, view->kernel->count, self->count, "<total>", out);
+}
+
+static json_t *json(const View *view)
+{
+    const Timeline *self = (const Timeline *)view;
+    int64_t shown = shown_lives(self);
+    json_t *lives = json_array();
+    for (const Life *life = self->lives; life < self->lives + shown; life++)
+        json_array_append_new(lives, json_pack("{sIsIsIsIsI}", "CycleDispatched", life->dispatched,
+                                               "CycleReady", life->ready, "CycleIssued",
+                                               life->issued, "CycleExecuted", life->executed,
+                                               "CycleRetired", life->retired));
+    return json_pack("{sosb}", "TimelineInfo", lives, "Truncated", shown < self->count);
+}
+
+const ViewType timeline_view = {
+    .json_key = "TimelineView",
+    .size = sizeof(Timeline),
+    .listener = {.dispatched = dispatched,
+                 .ready = ready,
+                 .issued = issued,
+                 .executed = executed,
+                 .retired = retired},
+    .start = start,
+    .clear = clear,
+    .print = print,
+    .json = json,
+};

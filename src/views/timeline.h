@@ -1,0 +1,18 @@
+/* The timeline's record of the first iterations. */
+#ifndef MCA_SWEEP_VIEWS_TIMELINE_H
+#define MCA_SWEEP_VIEWS_TIMELINE_H
+
+#include "views/view.h"
+
+/* The cycles in which one instruction reached each stage; 0 for a stage never reported. */
+typedef struct {
+    json_int_t dispatched, ready, issued, executed, retired;
+} Life;
+
+/* By sequence number. `view` is a timeline_view. */
+const Life *timeline_lives(const View *view, int64_t *count);
+
+/* One of "D=eE-R", or 0 if the instruction is not in the pipeline in that cycle. */
+char life_stage(const Life *life, int64_t cycle);
+
+#endif

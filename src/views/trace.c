@@ -1,0 +1,150 @@
+#include "views/trace.h"
+
+enum { MAX_TRACED = 1 << 18 };
+
+typedef struct {
+    View view;
+    int64_t count;
+    Hindrance *hindrances;
+    int64_t last_retired;
+    int64_t last_to_leave[MAX_RESOURCES]; /* each buffer */
+    int64_t latest_full[MAX_RESOURCES];   /* the last cycle in which it was seen full */
+    int used[MAX_RESOURCES];
+} Hindrances;
+
+static bool start(View *view, GError **error G_GNUC_UNUSED)
+{
+    Hindrances *self = (Hindrances *)view;
+    self->count = view->options->timeline_iterations * view->kernel->count;
+    self->hindrances = g_new(Hindrance, self->count);
+    for (int64_t i = 0; i < self->count; i++)
+        self->hindrances[i] = (Hindrance){NO_STALL, NO_SEQUENCE, NO_SEQUENCE, NO_SEQUENCE, 0};
+    self->last_retired = NO_SEQUENCE;
+    return true;
+}
+
+static void clear(View *view)
+{
+    g_free(((Hindrances *)view)->hindrances);
+}
+
+static void stalled(void *context, InstructionEvent event, Stall cause)
+{
+    Hindrances *self = context;
+    if (event.sequence < self->count)
+        self->hindrances[event.sequence].stall = (int)cause;
+}
+
+static void buffers_reserved(void *context, InstructionEvent event G_GNUC_UNUSED,
+                             ResourceMask buffers)
+{
+    for (; buffers; buffers &= buffers - 1)
+        ((Hindrances *)context)->used[__builtin_ctzll(buffers)]++;
+}
+
+static void buffers_released(void *context, InstructionEvent event, ResourceMask buffers)
+{
+    Hindrances *self = context;
+    for (; buffers; buffers &= buffers - 1) {
+        int r = __builtin_ctzll(buffers);
+        if (self->used[r]-- == self->view.machine->sizes[SIZE_BUFFER + r]) {
+            self->last_to_leave[r] = event.sequence;
+            self->latest_full[r] = event.cycle;
+        }
+    }
+}
+
+static int64_t unblocker_of(const Hindrances *self, InstructionEvent event, int stall)
+{
+    if (stall != STALL_SCHEDULER)
+        return stall == STALL_DISPATCH_GROUP ? NO_SEQUENCE : self->last_retired;
+    ResourceMask buffers = self->view.kernel->instructions[event.index].buffers;
+    for (; buffers; buffers &= buffers - 1)
+        if (self->latest_full[__builtin_ctzll(buffers)] == event.cycle)
+            return self->last_to_leave[__builtin_ctzll(buffers)];
+    return NO_SEQUENCE;
+}
+
+static void dispatched(void *context, InstructionEvent event, const DispatchDetails *details)
+{
+    Hindrances *self = context;
+    if (event.sequence >= self->count || details->carried_over || self->view.machine->in_order)
+        return;
+    Hindrance *hindrance = &self->hindrances[event.sequence];
+    if (hindrance->stall != NO_STALL)
+        hindrance->unblocker = unblocker_of(self, event, hindrance->stall);
+}
+
+static void issued(void *context, InstructionEvent event, const IssueDetails *details)
+{
+    Hindrances *self = context;
+    if (event.sequence >= self->count)
+        return;
+    Hindrance *hindrance = &self->hindrances[event.sequence];
+    hindrance->blocked_by = details->blocked_by;
+    if (details->register_dependency.cycles)
+        hindrance->register_producer = details->register_dependency.sequence;
+    if (details->memory_dependency.cycles)
+        hindrance->memory_producer = details->memory_dependency.sequence;
+}
+
+static void retired(void *context, InstructionEvent event, const int *freed G_GNUC_UNUSED)
+{
+    ((Hindrances *)context)->last_retired = event.sequence;
+}
+
+static const ViewType hindrances_view = {
+    .size = sizeof(Hindrances),
+    .level = LEVEL_EVENTS,
+    .listener = {.dispatched = dispatched,
+                 .issued = issued,
+                 .retired = retired,
+                 .stalled = stalled,
+                 .buffers_reserved = buffers_reserved,
+                 .buffers_released = buffers_released},
+    .start = start,
+    .clear = clear,
+};
+
+bool trace_run(Trace *trace, const Scenario *scenario, GError **error)
+{
+    int64_t most = MAX(MAX_TRACED / scenario->kernel->count, 1);
+    ViewOptions options = {.timeline_iterations = MIN(scenario->iterations, most)};
+    *trace = (Trace){.scenario = scenario};
+    trace->views[0] = view_new(&timeline_view, scenario, &options, error);
+    if (!trace->views[0])
+        return false;
+    trace->views[1] = view_new(&hindrances_view, scenario, &options, NULL);
+    trace->lives = timeline_lives(trace->views[0], &trace->count);
+    trace->hindrances = ((const Hindrances *)trace->views[1])->hindrances;
+    if (!simulate_for_views(scenario, trace->views, 2, error))
+        return false;
+    trace->totals = trace->views[1]->totals;
+    return true;
+}
+
+void trace_clear(Trace *trace)
+{
+    view_free(trace->views[0]);
+    view_free(trace->views[1]);
+}
+
+const char *stall_subject(Stall stall)
+{
+    static const char *const subjects[STALL_KINDS] = {
+        [STALL_REGISTER_FILE] = "register file", [STALL_ROB] = "reorder buffer",
+        [STALL_SCHEDULER] = "scheduler buffer",  [STALL_LOAD_QUEUE] = "load queue",
+        [STALL_STORE_QUEUE] = "store queue",     [STALL_DISPATCH_GROUP] = "unbuffered unit",
+        [STALL_CUSTOM] = "target hazard",
+    };
+    return subjects[stall];
+}
+
+char *resource_names(const Machine *machine, ResourceMask resources)
+{
+    GString *names = g_string_new(NULL);
+    for (; resources; resources &= resources - 1)
+        putf(names, "%s%s", names->len ? "/" : "",
+             machine->resources[__builtin_ctzll(resources)].name);
+    return g_string_free(names, false);
+}

@@ -1,0 +1,102 @@
+#include "views/view.h"
+
+#include "model/text.h"
+
+View *view_new(const ViewType *type, const Scenario *scenario, const ViewOptions *options,
+               GError **error)
+{
+    View *view = g_malloc0(type->size);
+    *view = (View){.type = type,
+                   .scenario = scenario,
+                   .options = options,
+                   .machine = scenario->machine,
+                   .kernel = scenario->kernel};
+    if (!type->start || type->start(view, error))
+        return view;
+    view_free(view);
+    return NULL;
+}
+
+void view_free(View *view)
+{
+    if (!view)
+        return;
+    if (view->type->clear)
+        view->type->clear(view);
+    tally_clear(&view->tally);
+    g_free(view);
+}
+
+static void period_began(void *context)
+{
+    tally_begin_period(&((View *)context)->tally);
+}
+
+static void period_repeated(void *context, int64_t times)
+{
+    tally_repeat_period(&((View *)context)->tally, times);
+}
+
+static Listener listener_of(View *view)
+{
+    Listener listener = view->type->listener;
+    listener.context = view;
+    listener.period_began = period_began;
+    listener.period_repeated = period_repeated;
+    listener.needs_instructions = view->needs_instructions;
+    return listener;
+}
+
+static bool fail_run(const Scenario *scenario, const Outcome *outcome, GError **error)
+{
+    const char *cause = failure_text(outcome->failure);
+    const Kernel *stock = scenario->stock_kernel;
+    g_autofree char *file = terminal_text(stock->file ? stock->file : stock->name);
+    if (outcome->failed_instruction < 0)
+        return fail(error, ERROR_JOB, "%s: %s", file, cause);
+
+    const Instruction *culprit = &scenario->kernel->instructions[outcome->failed_instruction];
+    g_autofree char *text = one_line_text(culprit->text);
+    g_autofree char *place =
+        culprit->line ? g_strdup_printf("%s:%d", file, culprit->line) : g_strdup(file);
+    return fail(error, ERROR_JOB, "%s: on %s, '%s' %s; remove it or change the machine", place,
+                scenario->machine->cpu, text, cause);
+}
+
+bool simulate_for_views(const Scenario *scenario, View *const *views, int count, GError **error)
+{
+    Simulator *simulator = simulator_new();
+    if (!simulator)
+        return fail(error, ERROR_JOB, "%s", failure_text(FAILURE_OUT_OF_MEMORY));
+
+    g_autofree Listener *listeners = g_new(Listener, count);
+    StatisticsLevel level = LEVEL_SUMMARY;
+    for (int i = 0; i < count; i++) {
+        listeners[i] = listener_of(views[i]);
+        level = MAX(level, views[i]->type->level);
+    }
+    RunOptions options = {.iterations = scenario->iterations,
+                          .level = level,
+                          .histogram_bins = 2,
+                          .extrapolate = scenario->extrapolate,
+                          .listeners = listeners,
+                          .listener_count = count};
+    simulator_load(simulator, scenario->machine, scenario->kernel);
+    const Outcome *outcome = simulator_run(simulator, scenario->machine->sizes, &options);
+    for (int i = 0; i < count; i++)
+        views[i]->totals = outcome->statistics;
+    bool good = outcome->failure == FAILURE_NONE || fail_run(scenario, outcome, error);
+    simulator_free(simulator);
+    return good;
+}
+
+int number_units(const Machine *machine, int first_unit[MAX_RESOURCES])
+{
+    int count = 0;
+    for (int r = 0; r < machine->resource_count; r++) {
+        first_unit[r] = count;
+        if (!machine->resources[r].members)
+            count += machine->resources[r].units;
+    }
+    return count;
+}
