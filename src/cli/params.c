@@ -1,0 +1,230 @@
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "kernel/load.h"
+#include "model/parameter.h"
+#include "model/text.h"
+
+typedef struct {
+    const Machine *machine;
+    const Kernel *const *kernels;
+    int kernel_count;
+} Subjects;
+
+static void print_markdown(void)
+{
+    puts("| Parameter | Range | Units | In-order cores | Meaning |\n|---|---|---|---|---|");
+    for (const ParameterRow *row = PARAMETER_TABLE; row < PARAMETER_TABLE + PARAMETER_KINDS;
+         row++) {
+        g_autofree char *range = parameter_range_text(row);
+        printf("| `%s%s%s` | %s | %s | %s | %s |\n", row->name, row->placeholder ? "." : "",
+               row->placeholder ? row->placeholder : "", range,
+               strcmp(row->units, "1") == 0 ? "" : row->units, row->acts_in_order ? "yes" : "no",
+               row->help);
+    }
+}
+
+static void add_match(GPtrArray *matches, const char *prefix, const char *name)
+{
+    g_autofree char *match = g_strconcat(prefix, name, NULL);
+    if (!g_ptr_array_find_with_equal_func(matches, match, g_str_equal, NULL))
+        g_ptr_array_add(matches, g_steal_pointer(&match));
+}
+
+static void add_matches(GPtrArray *matches, Match match, const Instruction *instruction,
+                        const Machine *machine)
+{
+    if (match == MATCH_OPCODE)
+        add_match(matches, "opcode.", instruction->opcode);
+    if (match == MATCH_MNEMONIC)
+        add_match(matches, "mnemonic.", instruction->mnemonic);
+    for (int i = 0; match == MATCH_RESOURCE && i < instruction->model_use_count; i++)
+        if (instruction->model_uses[i].release_cycle > 0)
+            add_match(matches, "resource.",
+                      machine->resources[instruction->model_uses[i].resource].name);
+    if (match == MATCH_LOAD && instruction->may_load)
+        add_match(matches, "load", "");
+}
+
+/* Adds latency.X and its like for every X that the kernels have. */
+static void list_timings(GArray *list, const Subjects *subjects)
+{
+    g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(g_free);
+    for (Match match = 0; match < MATCH_KINDS; match++)
+        for (int k = 0; k < subjects->kernel_count; k++)
+            for (int i = 0; i < subjects->kernels[k]->count; i++)
+                add_matches(matches, match, &subjects->kernels[k]->instructions[i],
+                            subjects->machine);
+    for (ParameterKind kind = 0; kind < PARAMETER_KINDS; kind++) {
+        const ParameterRow *row = &PARAMETER_TABLE[kind];
+        for (guint i = 0; row->subject == OF_INSTRUCTIONS && i < matches->len; i++) {
+            g_autofree char *name = g_strconcat(row->name, ".", matches->pdata[i], NULL);
+            Parameter parameter;
+            if (parameter_find(subjects->machine, name, &parameter, NULL))
+                g_array_append_val(list, parameter);
+        }
+    }
+}
+
+static const char *stock_text(char *buffer, const Parameter *parameter, const Subjects *subjects)
+{
+    double value =
+        parameter_value(parameter, subjects->machine, subjects->kernels, subjects->kernel_count);
+    return isnan(value) ? "-" : isinf(value) ? "unlimited" : format_number(buffer, value);
+}
+
+static char *describe_matches(const Parameter *parameter, const Subjects *subjects)
+{
+    const Instruction *first = NULL;
+    int count = 0;
+    for (int k = 0; k < subjects->kernel_count; k++)
+        for (int i = 0; i < subjects->kernels[k]->count; i++)
+            if (parameter_matches(parameter, &subjects->kernels[k]->instructions[i]) && !count++)
+                first = &subjects->kernels[k]->instructions[i];
+    g_autofree char *line = g_strdelimit(g_strdup(first ? first->text : ""), "\t\n", ' ');
+    g_autofree char *text = excerpt_text(g_strstrip(line));
+    return count > 1 ? g_strdup_printf("%s, and %d more", text, count - 1) : g_strdup(text);
+}
+
+static char *describe_resource(const Machine *machine, int resource)
+{
+    GString *text = g_string_new(NULL);
+    for (int i = 0; i < machine->resource_count; i++)
+        if (machine->resources[resource].members >> i & 1)
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "group of ",
+                                   machine->resources[i].name);
+    return g_string_free(text, FALSE);
+}
+
+static char *meaning(const Parameter *parameter, const Subjects *subjects)
+{
+    const ParameterRow *row = parameter_row(parameter);
+    if (row->subject == OF_INSTRUCTIONS)
+        return describe_matches(parameter, subjects);
+    if (row->subject == OF_RESOURCE)
+        return describe_resource(subjects->machine, parameter->index);
+    return g_strdup(row->placeholder ? "" : row->help);
+}
+
+static void print_row(int name_width, const char *name, const char *stock, const char *range,
+                      const char *text)
+{
+    g_autofree char *line =
+        g_strdup_printf("%-*s  %9s  %-19s  %s", name_width, name, stock, range, text);
+    puts(g_strchomp(line));
+}
+
+/* A kind with many parameters gets a row for its meaning, and then one for each. */
+static void print_kind(ParameterKind kind, const GArray *list, const Subjects *subjects, int width)
+{
+    const ParameterRow *row = &PARAMETER_TABLE[kind];
+    g_autofree char *range = parameter_range_text(row);
+    if (row->placeholder) {
+        g_autofree char *pattern = g_strconcat(row->name, ".", row->placeholder, NULL);
+        print_row(width, pattern, "", range, row->help);
+    }
+    for (guint i = 0; i < list->len; i++) {
+        const Parameter *parameter = &g_array_index(list, Parameter, i);
+        if (parameter->kind != kind)
+            continue;
+        char stock[NUMBER_TEXT_SIZE];
+        g_autofree char *name = g_strconcat(row->placeholder ? "  " : "", parameter->name, NULL);
+        g_autofree char *text = meaning(parameter, subjects);
+        print_row(width, name, stock_text(stock, parameter, subjects), range, text);
+    }
+}
+
+static bool can_act(const ParameterRow *row, const Machine *machine)
+{
+    return !machine->in_order || row->acts_in_order;
+}
+
+static void print_table(const GArray *list, const Subjects *subjects)
+{
+    const Machine *machine = subjects->machine;
+    int width = 0;
+    for (guint i = 0; i < list->len; i++)
+        width = MAX(width, (int)strlen(g_array_index(list, Parameter, i).name) + 2);
+    printf("%s (%s), %s\n\n", machine->cpu, machine->triple,
+           machine->in_order ? "in-order" : "out-of-order");
+    print_row(width, "Parameter", "Stock", "Range", "Meaning");
+    g_autoptr(GString) inert = g_string_new(NULL);
+    for (ParameterKind kind = 0; kind < PARAMETER_KINDS; kind++) {
+        const ParameterRow *row = &PARAMETER_TABLE[kind];
+        if (can_act(row, machine))
+            print_kind(kind, list, subjects, width);
+        else
+            g_string_append_printf(inert, "%s%s%s", inert->len ? ", " : "", row->name,
+                                   row->placeholder ? ".*" : "");
+    }
+    printf("\nX is opcode.NAME, mnemonic.NAME, resource.NAME or load. %s\n",
+           subjects->kernel_count ? "A stock value of - means that no one value fits its matches."
+                                  : "Add kernel files to list theirs.");
+    if (inert->len)
+        printf("No effect on an in-order core: %s.\n", inert->str);
+}
+
+static bool print_parameters(TargetOptions options, const char *const *paths, bool names_only,
+                             GError **error)
+{
+    if (!options.cpu)
+        return fail(error, ERROR_USAGE, "params needs --cpu; 'mca-sweep cpus' lists them");
+    g_autofree char *own_triple = options.triple ? NULL : triple_of_files(paths);
+    options.triple = options.triple ? options.triple : own_triple;
+    g_autoptr(Target) target = target_open(&options, error);
+    if (!target)
+        return false;
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) kernels =
+        paths[0] ? load_kernels(target, paths, &(LoadOptions){0}, warnings, error)
+                 : g_ptr_array_new();
+    if (!kernels)
+        return false;
+    for (guint i = 0; i < warnings->len; i++)
+        report_warning("%s", (char *)warnings->pdata[i]);
+
+    Subjects subjects = {target_machine(target), (const Kernel *const *)kernels->pdata,
+                         (int)kernels->len};
+    g_autoptr(GArray) list = parameter_list(subjects.machine);
+    list_timings(list, &subjects);
+    if (!names_only)
+        print_table(list, &subjects);
+    for (guint i = 0; names_only && i < list->len; i++)
+        if (can_act(parameter_row(&g_array_index(list, Parameter, i)), subjects.machine))
+            puts(g_array_index(list, Parameter, i).name);
+    return true;
+}
+
+int params_command(int argc, char **argv)
+{
+    g_autofree char *cpu = NULL;
+    g_autofree char *triple = NULL;
+    g_autofree char *features = NULL;
+    gboolean names_only = FALSE;
+    gboolean markdown = FALSE;
+    const GOptionEntry options[] = {
+        {"cpu", 0, 0, G_OPTION_ARG_STRING, &cpu, "The CPU, or native", "CPU"},
+        {"triple", 0, 0, G_OPTION_ARG_STRING, &triple, "The target, if not the CPU's own",
+         "TRIPLE"},
+        {"features", 0, 0, G_OPTION_ARG_STRING, &features, "Such as +avx2,-fma", "LIST"},
+        {"names", 0, 0, G_OPTION_ARG_NONE, &names_only, "Print only the names", NULL},
+        {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print the manual's table, for any CPU",
+         NULL},
+        {0}};
+    g_autoptr(GError) error = NULL;
+    if (!parse_options(&argc, &argv, "--cpu CPU [KERNEL...]",
+                       "Lists every parameter of a CPU with its stock value, range and meaning.\n"
+                       "With kernels, also the latencies and busy cycles of their instructions.",
+                       options, &error))
+        return report_error(error);
+    if (markdown) {
+        print_markdown();
+        return 0;
+    }
+    TargetOptions target = {.cpu = cpu, .triple = triple, .features = features};
+    if (!print_parameters(target, (const char *const *)argv + 1, names_only, &error))
+        return report_error(error);
+    return 0;
+}
