@@ -1,0 +1,243 @@
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/deliver.h"
+#include "kernel/load.h"
+#include "measure/record.h"
+#include "model/text.h"
+#include "sim/simulator.h"
+#include "llvm/listing.h"
+
+enum { DEFAULT_TIME_LIMIT = 5, MAX_TIME_LIMIT = 3600, PROGRESS_SECONDS = 10 };
+
+typedef struct {
+    char *output;
+    char *cpu;
+    char *syntax;
+    char *compiler;
+    char *cflags;
+    char **select;
+    char **opcodes;
+    char *mode;
+    gboolean clock;
+    double time_limit;
+    char **files;
+} Request;
+
+static void request_clear(Request *request)
+{
+    g_free(request->output);
+    g_free(request->cpu);
+    g_free(request->syntax);
+    g_free(request->compiler);
+    g_free(request->cflags);
+    g_strfreev(request->select);
+    g_strfreev(request->opcodes);
+    g_free(request->mode);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+typedef struct {
+    const Request *request;
+    Target *target;
+    GString *out;
+    int total;
+    int done;
+    int failures;
+    gint64 started;
+    gint64 last_progress;
+} Session;
+
+/* The stock model's steady state for the very bytes that were timed. */
+static double predict(Target *target, const HostCode *code)
+{
+    g_autoptr(Listing) listing = listing_new(target, "measured code");
+    if (!listing_add_code(listing, code->bytes->data, code->bytes->len, 0, 0))
+        return NAN;
+    g_autofree Step *steps = g_new0(Step, listing_count(listing));
+    int count = 0;
+    for (int i = 0; i < listing_count(listing); i++)
+        if (listing_statements(listing)[i].kind == STATEMENT_INSTRUCTION)
+            steps[count++].index = i;
+    g_autoptr(GArray) unsupported = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(Kernel) kernel = listing_lower(listing, steps, count, unsupported, NULL);
+    Simulator *simulator = kernel && unsupported->len == 0 ? simulator_new() : NULL;
+    if (!simulator)
+        return NAN;
+    const Machine *machine = target_machine(target);
+    RunOptions options = {ITERATIONS_STEADY, LEVEL_SUMMARY, .histogram_bins = 2,
+                          .extrapolate = true};
+    simulator_load(simulator, machine, kernel);
+    Statistics totals = simulator_run(simulator, machine->sizes, &options)->statistics;
+    simulator_free(simulator);
+    return totals.status <= STATUS_APPROXIMATE ? (double)totals.cycles / (double)totals.iterations
+                                               : NAN;
+}
+
+static void show_progress(Session *session)
+{
+    gint64 now = g_get_monotonic_time();
+    session->done++;
+    if (now - session->last_progress < PROGRESS_SECONDS * G_USEC_PER_SEC)
+        return;
+    session->last_progress = now;
+    double rate = session->done * (double)G_USEC_PER_SEC / (double)(now - session->started);
+    fprintf(stderr, "%d of %d measured, %.1f a second, %.0f s left\n", session->done,
+            session->total, rate, (session->total - session->done) / rate);
+}
+
+/* `failure` says why there is no code, if there is none. */
+static void measure_one(Session *session, const char *name, const HostCode *code, GError **failure)
+{
+    const Request *request = session->request;
+    MeasureOptions options = {request->clock ? COUNT_CLOCK : COUNT_CYCLES, request->time_limit};
+    Record record = {name, code, .predicted = NAN};
+    if (!code || !measure_code(code, &options, &record.measurement, failure)) {
+        g_autofree char *shown = terminal_text(name);
+        record.failure = (*failure)->message;
+        report_warning("%s was not measured: %s", shown, record.failure);
+        session->failures++;
+    }
+    if (request->opcodes) {
+        append_yaml_record(session->out, &record, request->mode, target_machine(session->target));
+    } else {
+        record.predicted = code ? predict(session->target, code) : NAN;
+        append_csv_record(session->out, &record);
+    }
+    show_progress(session);
+}
+
+static bool measure_kernels(Session *session, GError **error)
+{
+    const Request *request = session->request;
+    LoadOptions options = {.syntax = request->syntax,
+                           .select = (const char *const *)request->select,
+                           .compiler = request->compiler,
+                           .cflags = request->cflags};
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) kernels = load_kernels(
+        session->target, (const char *const *)request->files, &options, warnings, error);
+    if (!kernels)
+        return false;
+    for (guint i = 0; i < warnings->len; i++)
+        report_warning("%s", (char *)warnings->pdata[i]);
+    session->total = (int)kernels->len;
+    append_csv_header(session->out);
+    for (guint i = 0; i < kernels->len; i++) {
+        const Kernel *kernel = kernels->pdata[i];
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(HostCode) code = host_code_of_kernel(session->target, kernel, &failure);
+        measure_one(session, kernel->name, code, &failure);
+    }
+    return true;
+}
+
+static bool measure_opcodes(Session *session, GError **error)
+{
+    bool chain = strcmp(session->request->mode, "latency") == 0;
+    g_autofree char *list = g_strjoinv(",", session->request->opcodes);
+    g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", -1);
+    g_autoptr(GPtrArray) codes = g_ptr_array_new_with_free_func((GDestroyNotify)host_code_free);
+    for (char **name = names; *name; name++) {
+        HostCode *code = host_code_of_opcode(session->target, g_strstrip(*name), chain, error);
+        if (!code)
+            return false;
+        g_ptr_array_add(codes, code);
+        if (code->is_chain && !chain)
+            report_warning("each %s needs an implicit result of the one before, so this is a "
+                           "latency and no throughput",
+                           *name);
+    }
+    session->total = (int)codes->len;
+    for (guint i = 0; i < codes->len; i++) {
+        g_autoptr(GError) failure = NULL;
+        measure_one(session, names[i], codes->pdata[i], &failure);
+    }
+    return true;
+}
+
+static bool check_request(const Request *request, GError **error)
+{
+    const char *mode = request->mode;
+    if (!request->files[0] == !request->opcodes)
+        return fail(
+            error, ERROR_USAGE,
+            "measure takes either kernel files or --opcode; see 'mca-sweep measure --help'");
+    if (!request->opcodes && mode)
+        return fail(error, ERROR_USAGE, "--mode is for --opcode; leave it out for kernel files");
+    if (request->opcodes && g_strcmp0(mode, "latency") != 0 &&
+        g_strcmp0(mode, "inverse_throughput") != 0)
+        return fail(error, ERROR_USAGE,
+                    "--opcode needs --mode latency or --mode inverse_throughput");
+    if (!(request->time_limit > 0 && request->time_limit <= MAX_TIME_LIMIT))
+        return fail(error, ERROR_USAGE, "--time-limit must be above 0 and at most %d seconds",
+                    MAX_TIME_LIMIT);
+    for (char **file = request->files; request->output && *file; file++)
+        if (!check_destination(request->output, *file, error))
+            return false;
+    return !request->output || check_destination(request->output, "-", error);
+}
+
+static Target *open_host_target(const char *cpu, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Target *target =
+        target_open(&(TargetOptions){.cpu = cpu, .triple = "x86_64-unknown-linux-gnu"}, &cause);
+    if (!target && cpu)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    else if (!target)
+        fail(error, ERROR_USAGE, "LLVM has no model of this host (%s); name one with --cpu",
+             host_cpu());
+    return target;
+}
+
+static int run_request(const Request *request)
+{
+    g_autoptr(GError) error = NULL;
+    if (!check_host(&error) || !check_request(request, &error))
+        return report_error(error);
+    g_autoptr(Target) target = open_host_target(request->cpu, &error);
+    if (!target)
+        return report_error(error);
+    g_autoptr(GString) out = g_string_new(NULL);
+    gint64 now = g_get_monotonic_time();
+    Session session = {request, target, out, .started = now, .last_progress = now};
+    if (!(request->opcodes ? measure_opcodes : measure_kernels)(&session, &error) ||
+        !deliver(request->output ? request->output : "-", out, &error))
+        return report_error(error);
+    return session.failures ? EXIT_BAD_POINTS : 0;
+}
+
+int measure_command(int argc, char **argv)
+{
+    g_auto(Request) request = {.time_limit = DEFAULT_TIME_LIMIT};
+    const GOptionEntry options[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request.output, "Write here, not to stdout",
+         "FILE"},
+        {"cpu", 0, 0, G_OPTION_ARG_STRING, &request.cpu, "The model that predicts (the host's)",
+         "CPU"},
+        {"opcode", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.opcodes,
+         "Time these LLVM opcodes and write llvm-exegesis's YAML", "NAME,..."},
+        {"mode", 0, 0, G_OPTION_ARG_STRING, &request.mode,
+         "With --opcode: latency or inverse_throughput", "MODE"},
+        {"clock", 0, 0, G_OPTION_ARG_NONE, &request.clock,
+         "Use the calibrated clock even if there is a cycle counter", NULL},
+        {"time-limit", 0, 0, G_OPTION_ARG_DOUBLE, &request.time_limit,
+         "CPU time for each kernel (5)", "SECONDS"},
+        {"select", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.select,
+         "Only this function, label or kernel; may be repeated", "PATTERN"},
+        {"syntax", 0, 0, G_OPTION_ARG_STRING, &request.syntax, "att or intel", "SYNTAX"},
+        {"compiler", 0, 0, G_OPTION_ARG_STRING, &request.compiler, "For C and C++ files",
+         "COMMAND"},
+        {"cflags", 0, 0, G_OPTION_ARG_STRING, &request.cflags, "Its flags", "FLAGS"},
+        {0}};
+    g_autoptr(GError) error = NULL;
+    if (!parse_options(&argc, &argv, "FILE...",
+                       "Times kernels on this host (x86-64 Linux), and prints their cycles per\n"
+                       "iteration beside the model's as CSV, which fit reads.",
+                       options, &error))
+        return report_error(error);
+    request.files = argv + 1;
+    return run_request(&request);
+}

@@ -1,0 +1,20 @@
+/* The machine code around the copies of a kernel. It lives at fixed addresses, so that it needs
+ * no register of its own, and is for a child process only. */
+#ifndef MCA_SWEEP_MEASURE_HARNESS_H
+#define MCA_SWEEP_MEASURE_HARNESS_H
+
+#include "measure/measure.h"
+
+enum { GENERAL_REGISTERS = 16, RDX = 2, RSP = 4 };
+
+/* Runs the copies `rounds` times, each time from the same registers and an empty pipeline. */
+typedef void (*Routine)(uint64_t rounds);
+
+/* Sets what every routine starts from. False, or NULL, if the memory cannot be mapped. */
+bool harness_prepare(const HostCode *code, const uint64_t registers[GENERAL_REGISTERS]);
+Routine harness_build(const HostCode *code, int copies);
+
+/* Readable and writable memory at exactly this address, or NULL. */
+void *map_at(uintptr_t address, size_t size);
+
+#endif

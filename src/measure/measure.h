@@ -1,0 +1,38 @@
+/* Times code on this host, in a child process that can make no system call. */
+#ifndef MCA_SWEEP_MEASURE_MEASURE_H
+#define MCA_SWEEP_MEASURE_MEASURE_H
+
+#include "llvm/host_code.h"
+
+#if defined(__x86_64__) && defined(__linux__)
+#define HOST_CAN_MEASURE 1
+#else
+#define HOST_CAN_MEASURE 0
+#endif
+
+typedef enum {
+    COUNT_CYCLES,      /* through perf events; where that cannot be had, COUNT_CLOCK */
+    COUNT_CLOCK,       /* the time-stamp counter, against a chain of one-cycle instructions */
+    COUNT_NANOSECONDS, /* through perf events too: tests that path on hosts with no counter */
+} Counter;
+
+typedef struct {
+    Counter counter;
+    double time_limit; /* CPU seconds */
+} MeasureOptions;
+
+typedef struct {
+    double cycles; /* for one pass through the code */
+    double spread; /* between the quartiles of repeated estimates, as a share of `cycles` */
+    Counter counter;
+    int instructions; /* in the longer of the two unrolled runs */
+} Measurement;
+
+/* Fails, with the reason, on a host where nothing can be measured. */
+bool check_host(GError **error);
+
+/* The error says what the code did, in words that can follow its name. */
+bool measure_code(const HostCode *code, const MeasureOptions *options, Measurement *measurement,
+                  GError **error);
+
+#endif

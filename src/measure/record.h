@@ -1,0 +1,22 @@
+/* What `measure` writes: CSV for kernels, and llvm-exegesis's YAML for opcodes. */
+#ifndef MCA_SWEEP_MEASURE_RECORD_H
+#define MCA_SWEEP_MEASURE_RECORD_H
+
+#include "measure/measure.h"
+
+typedef struct {
+    const char *name;
+    const HostCode *code; /* NULL if it could not be encoded */
+    const char *failure;  /* or NULL, and then there is a measurement */
+    Measurement measurement;
+    double predicted; /* NAN if the model has no answer */
+} Record;
+
+void append_csv_header(GString *out);
+void append_csv_record(GString *out, const Record *record);
+
+/* `mode` is "latency" or "inverse_throughput". */
+void append_yaml_record(GString *out, const Record *record, const char *mode,
+                        const Machine *machine);
+
+#endif

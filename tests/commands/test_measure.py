@@ -1,0 +1,119 @@
+"""The command measure, on this host."""
+
+import csv
+import io
+import platform
+import re
+import shutil
+import subprocess
+
+import pytest
+
+pytestmark = pytest.mark.skipif((platform.system(), platform.machine()) != ("Linux", "x86_64"),
+                                reason="measure runs on x86-64 Linux only")
+MEASURE = ["measure", "--cpu", "skylake"]
+
+
+def measure(run, folder, kernels, *options, status=0):
+    for name, text in kernels.items():
+        (folder / f"{name}.s").write_text(text + "\n")
+    result = run(*MEASURE, *(f"{name}.s" for name in kernels), *options, status=status)
+    return {row["kernel"]: row for row in csv.DictReader(io.StringIO(result.stdout))}
+
+
+def test_known_chains_come_out_within_five_percent(run, tmp_path):
+    chains = {"one": "add %rcx, %rax",
+              "three": ".L: add %rbx, %rax\nxor %rdx, %rax\nsub %rsi, %rax\njne .L"}
+    for _ in range(5):  # A busy neighbour on the same core can spoil any one attempt.
+        rows = measure(run, tmp_path, chains)
+        cycles = [float(row["cycles_per_iteration"]) for row in rows.values()]
+        if cycles == pytest.approx([1, 3], rel=0.05):
+            break
+    assert cycles == pytest.approx([1, 3], rel=0.05)
+    assert rows["three"]["hex"] == "4801d84831d04829f0"
+    assert float(rows["three"]["predicted"]) == 3
+    assert rows["one"]["method"] in ("cycle-counter", "calibrated-clock")
+
+
+def test_memory_operands_get_scratch_pages(run, tmp_path):
+    rows = measure(run, tmp_path, {
+        "chase": "mov (%rax), %rax",
+        "stream": "movaps (%rsi,%rax,8), %xmm0\nmovaps %xmm0, (%rdi,%rax,8)\nadd $2, %rax",
+        "stride": "mov (%rdi,%rdx), %rax\nadd %rdx, %rdi",
+        "computed": "lea (%rsi,%rdx), %rax\nmov (%rax), %rbx",
+        "symbols": "movaps a(%rip), %xmm0\naddl $1, b(%rip)\nmovaps %xmm0, a(%rip)",
+        "table": "mov table(,%rax,8), %rbx",
+        "stack": "push %rax\npush %rbx\npop %rcx",
+        "divide": "div %rcx",
+        "leaves": "cmp %rax, %rbx\nje away\nadd %rax, %rcx",
+    })
+    assert all(float(row["cycles_per_iteration"]) > 0 for row in rows.values())
+    assert rows["symbols"]["hex"] == "0f280500000000" "83050011000001" "0f290500000000"
+
+
+def test_a_bad_kernel_is_one_failed_row(run, tmp_path):
+    bad = {"illegal": ("ud2", "cannot run"),
+           "privileged": ("hlt", "privileged"),
+           "null": ("xor %eax, %eax\nmov (%rax), %rbx", "near 0"),
+           "zero": ("xor %ecx, %ecx\ndiv %rcx", "division"),
+           "getpid": ("mov $39, %eax\nsyscall", "system call"),
+           "exit": ("mov $231, %eax\nsyscall", "system call"),
+           "fill": ("mov $-1, %rcx\nrep stosb", "too much memory"),
+           "call": ("call elsewhere\nnop", "calls"),
+           "endless": ("1: jmp 1b", "closing branch")}
+    kernels = {name: text for name, (text, _) in bad.items()}
+    rows = measure(run, tmp_path, {**kernels, "good": "add %rcx, %rax"}, status=3)
+    assert rows["good"]["cycles_per_iteration"] and not rows["good"]["error"]
+    for name, (_, words) in bad.items():
+        assert words in rows[name]["error"] and not rows[name]["cycles_per_iteration"]
+
+
+def test_the_time_limit_stops_a_kernel(run, tmp_path):
+    rows = measure(run, tmp_path, {"slow": "cpuid"}, "--time-limit", "0.001", status=3)
+    assert "time limit" in rows["slow"]["error"]
+
+
+def snippets(text):
+    return [re.findall(r"^ +- '(.*)'", part, re.MULTILINE) for part in text.split("...")[:-1]]
+
+
+def test_a_latency_snippet_feeds_itself_and_is_no_zero_idiom(run):
+    text = run(*MEASURE, "--opcode", "xor32rr,PSHUFDri", "--mode", "latency").stdout
+    assert snippets(text) == [["XOR32rr ECX ECX EAX"], ["PSHUFDri XMM0 XMM0 i_0x1"]]
+
+
+def test_a_throughput_snippet_writes_different_registers(run):
+    result = run(*MEASURE, "--opcode", "IMUL64rr", "--opcode", "ADC64rr",
+                 "--mode", "inverse_throughput")
+    assert len({line.split()[1] for line in snippets(result.stdout)[0]}) == 12
+    assert "ADC64rr" in result.stderr and "IMUL64rr" not in result.stderr
+
+
+@pytest.mark.parametrize("mode", ["latency", "inverse_throughput"])
+def test_both_analysers_read_the_yaml(run, tmp_path, mode):
+    run(*MEASURE, "--opcode", "IMUL64rr,ADDPSrr", "--mode", mode, "-o", "out.yaml")
+    flags = ["-mode=analysis", "-benchmarks-file=out.yaml", "-analysis-numpoints=1",
+             "-analysis-clusters-output-file=-"]
+    ours = run("exegesis", *flags).stdout
+    assert "imulq" in ours and "addps" in ours
+    if not shutil.which("llvm-exegesis-22"):
+        pytest.skip("needs llvm-exegesis-22")
+    assert ours == subprocess.run(["llvm-exegesis-22", *flags], cwd=tmp_path, check=True,
+                                  capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ([], "either kernel files or --opcode"),
+    (["k.s", "--opcode", "ADD64rr"], "either kernel files or --opcode"),
+    (["k.s", "--mode", "latency"], "--mode is for --opcode"),
+    (["k.s", "-o", "k.s"], "this is an input"),
+    (["k.s", "--time-limit", "0"], "--time-limit"),
+    (["--opcode", "ADD64rr", "--mode", "uops"], "needs --mode"),
+    (["--opcode", "IMUL64rrr", "--mode", "latency"], "did you mean"),
+    (["--opcode", "ADD64rm", "--mode", "latency"], "not a register form"),
+    (["--opcode", "CMP64rr", "--mode", "latency"], "no result that can be its own input"),
+])
+def test_wrong_calls(run, tmp_path, arguments, words):
+    (tmp_path / "k.s").write_text("nop\n")
+    assert words in run(*MEASURE, *arguments, status=2).stderr
+    assert (tmp_path / "k.s").read_text() == "nop\n"

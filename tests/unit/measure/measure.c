@@ -1,0 +1,48 @@
+#include <string.h>
+
+#include "measure/measure.h"
+#include "unit.h"
+
+#if HOST_CAN_MEASURE
+
+static HostCode *one_instruction(const char *bytes, guint size)
+{
+    HostCode *code = host_code_new();
+    g_byte_array_append(code->bytes, (const guint8 *)bytes, size);
+    code->instruction_count = 1;
+    return code;
+}
+
+TEST(endless_code_is_stopped_at_the_time_limit)
+{
+    g_autoptr(HostCode) jump_to_itself = one_instruction("\xeb\xfe", 2);
+    g_autoptr(GError) error = NULL;
+    Measurement measurement;
+    CU_ASSERT_FATAL(
+        !measure_code(jump_to_itself, &(MeasureOptions){COUNT_CLOCK, 0.05}, &measurement, &error));
+    CU_ASSERT_PTR_NOT_NULL(strstr(error->message, "time limit"));
+}
+
+/* Where perf events are not allowed at all, both fall back to the clock. */
+TEST(a_perf_counter_can_be_read_inside_the_sandbox)
+{
+    g_autoptr(HostCode) add = one_instruction("\x48\x01\xc8", 3);
+    g_autoptr(HostCode) multiply = one_instruction("\x48\x0f\xaf\xc1", 4);
+    MeasureOptions options = {COUNT_NANOSECONDS, 20};
+    Measurement fast;
+    Measurement slow;
+    CU_ASSERT_FATAL(measure_code(add, &options, &fast, NULL));
+    CU_ASSERT_FATAL(measure_code(multiply, &options, &slow, NULL));
+    CU_ASSERT(slow.cycles > 1.5 * fast.cycles);
+}
+
+#else
+
+TEST(other_hosts_are_refused)
+{
+    g_autoptr(GError) error = NULL;
+    CU_ASSERT_FATAL(!check_host(&error));
+    CU_ASSERT_PTR_NOT_NULL(strstr(error->message, "x86-64 Linux"));
+}
+
+#endif
