@@ -8,6 +8,8 @@ target_compile_options(llvm_reference PRIVATE -fno-access-control)
 add_executable(differential differential.cpp comparison.cpp)
 target_link_libraries(differential llvm_reference)
 
+add_executable(reference_points points.cpp)
+target_link_libraries(reference_points llvm_reference sweep_kernel)
 
 if(MCA_SWEEP_SANITIZE)
   add_test(NAME differential COMMAND differential --cases 15)

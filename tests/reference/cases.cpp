@@ -200,7 +200,10 @@ Pool::Pool(Target *target) : target(target)
 
     for (int i = 0; i < listing_count(listing.get()); i++) {
         StatementKind kind = listing_statements(listing.get())[i].kind;
-        if (kind == STATEMENT_INSTRUCTION || kind == STATEMENT_COMMENT)
+        // Some decoded instructions lack operands, and InstrBuilder crashes on them.
+        const llvm::MCInst &inst = listing->insts[i];
+        bool whole = inst.size() >= target->instr_info->get(inst.getOpcode()).getNumOperands();
+        if ((kind == STATEMENT_INSTRUCTION && whole) || kind == STATEMENT_COMMENT)
             (i < written_count ? written : decoded).push_back(i);
     }
 }
