@@ -2,6 +2,35 @@
 
 #include <stdio.h>
 
+static bool takes_value(const GOptionEntry *options, char letter)
+{
+    for (; options && options->long_name; options++)
+        if (options->short_name == letter)
+            return options->arg != G_OPTION_ARG_NONE;
+    return false;
+}
+
+/* GLib does not take "-j4" for "-j 4". The words last as long as the process. */
+static void detach_values(int *argc, char ***argv, const GOptionEntry *options)
+{
+    static GPtrArray *words;
+    words = words ? g_ptr_array_remove_range(words, 0, words->len) : g_ptr_array_new();
+    bool operands_only = false;
+    for (int i = 0; i < *argc; i++) {
+        char *word = (*argv)[i];
+        operands_only = operands_only || g_str_equal(word, "--");
+        if (!operands_only && word[0] == '-' && word[1] && word[2] &&
+            takes_value(options, word[1])) {
+            g_ptr_array_add(words, (char *)g_intern_string((char[]){'-', word[1], '\0'}));
+            word += word[2] == '=' ? 3 : 2;
+        }
+        g_ptr_array_add(words, word);
+    }
+    *argc = (int)words->len;
+    g_ptr_array_add(words, NULL);
+    *argv = (char **)words->pdata;
+}
+
 bool parse_options(int *argc, char ***argv, const char *operands, const char *summary,
                    const GOptionEntry *options, GError **error)
 {
@@ -11,6 +40,7 @@ bool parse_options(int *argc, char ***argv, const char *operands, const char *su
     g_option_context_set_summary(context, summary);
     if (options)
         g_option_context_add_main_entries(context, options, NULL);
+    detach_values(argc, argv, options);
     g_autoptr(GError) cause = NULL;
     if (g_option_context_parse(context, argc, argv, &cause))
         return true;

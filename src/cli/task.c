@@ -92,7 +92,8 @@ static bool search(Task *task, GError **error)
     guint known = warnings->len;
     Progress progress = progress_start("search");
     RunSettings settings = settings_of(task->request, &progress);
-    bool found = explore(&task->sweep, &settings, warnings, error);
+    bool found = output_prepare(task->output, error) &&
+                 explore(&task->sweep, task->output, &settings, warnings, error);
     progress_end(&progress);
     for (guint i = known; i < warnings->len; i++)
         report_warning("%s", (const char *)warnings->pdata[i]);
@@ -131,6 +132,10 @@ bool task_run(Task *task, const GArray *spans, GError **error)
 {
     if (!output_prepare(task->output, error))
         return false;
+    const Layout *layout = output_layout(task->output);
+    g_autoptr(GArray) missing = output_missing(task->output);
+    if (!task->request->shard_count && spans_points(layout, spans) == spans_points(layout, missing))
+        output_begin_draft(task->output);
     Progress progress = progress_start(task->job->study->stock->cpu);
     RunSettings settings = settings_of(task->request, &progress);
     bool ran = run_spans(&task->sweep, task->output, spans, &settings, &task->tally, error);

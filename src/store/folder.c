@@ -17,9 +17,9 @@ char *folder_key(const Description *description)
     return key;
 }
 
-char *folder_study_path(const char *folder, const char *key)
+char *folder_file(const char *folder, const char *key, const char *suffix)
 {
-    return g_strdup_printf("%s/%s" STUDY_SUFFIX, folder, key);
+    return g_strconcat(folder, "/", key, suffix, NULL);
 }
 
 char *folder_new_part_path(const char *folder, const char *key)
@@ -63,7 +63,8 @@ GPtrArray *folder_list_foreign(const char *folder, const char *key)
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (!g_str_has_prefix(name_of(path), key) &&
-            (g_str_has_suffix(path, PART_SUFFIX) || g_str_has_suffix(path, STUDY_SUFFIX)))
+            (g_str_has_suffix(path, PART_SUFFIX) || g_str_has_suffix(path, STUDY_SUFFIX) ||
+             g_str_has_suffix(path, SEARCH_SUFFIX)))
             g_ptr_array_add(foreign, g_strdup(path));
     }
     return foreign;
@@ -86,7 +87,7 @@ void folder_remove_abandoned(const char *folder)
 void folder_remove(const char *folder, const char *key)
 {
     /* The description goes last, so that parts are never left without it. */
-    const char *const suffixes[] = {TEMPORARY_SUFFIX, PART_SUFFIX, STUDY_SUFFIX};
+    const char *const suffixes[] = {TEMPORARY_SUFFIX, SEARCH_SUFFIX, PART_SUFFIX, STUDY_SUFFIX};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         g_autoptr(GPtrArray) paths = folder_list(folder, key, suffixes[i]);
         for (guint j = 0; j < paths->len; j++)

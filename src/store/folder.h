@@ -1,16 +1,18 @@
-/* The names in a folder of parts: KEY.study describes the study, KEY.*.part are its parts, and
- * KEY.HOST.PID.*.tmp are still being written. Other files are left alone. */
+/* The names in a folder of parts: KEY.study describes the study, KEY.*.part are its parts,
+ * KEY.search is how far its search has come, and KEY.HOST.PID.*.tmp are still being written. Other
+ * files are left alone. */
 #ifndef MCA_SWEEP_STORE_FOLDER_H
 #define MCA_SWEEP_STORE_FOLDER_H
 
 #include "store/description.h"
 
 #define STUDY_SUFFIX ".study"
+#define SEARCH_SUFFIX ".search"
 #define PART_SUFFIX ".part"
 
 /* Every `char *` returned is the caller's to g_free. */
 char *folder_key(const Description *description);
-char *folder_study_path(const char *folder, const char *key);
+char *folder_file(const char *folder, const char *key, const char *suffix);
 char *folder_new_part_path(const char *folder, const char *key);
 char *folder_temporary_path(const char *folder, const char *key);
 

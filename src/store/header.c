@@ -193,6 +193,15 @@ bool header_write(hid_t file, const Description *description)
     return ok;
 }
 
+bool header_replace_warnings(hid_t file, const Description *description)
+{
+    for (const Member *member = attributes; member->name; member++)
+        if ((member->offset == AT(warnings) || member->offset == AT(failed_kernels)) &&
+            (H5Adelete(file, member->name) < 0 || !write_attribute(file, description, member)))
+            return false;
+    return true;
+}
+
 bool fail_damaged(GError **error, const char *path, const char *name)
 {
     return fail(error, ERROR_JOB,

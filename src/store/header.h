@@ -7,6 +7,7 @@
 
 /* Writes every scale but `point`, whose values come from the run. */
 bool header_write(hid_t file, const Description *description);
+bool header_replace_warnings(hid_t file, const Description *description);
 Description *header_read(hid_t file, const char *path, GError **error);
 
 /* Frees what the description points to. */

@@ -1,46 +1,17 @@
-#include "store/output.h"
+#include "store/output_state.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "store/folder.h"
 #include "store/manifest.h"
 #include "store/results.h"
-#include "store/writer.h"
 
-enum { MAX_NAMED_COMMANDS = 8 };
-
-struct Output {
-    char *path;
-    char *folder;
-    char *key;
-    Launch launch;
-    Description *own_description; /* if it was read from the folder */
-    Layout *layout;
-    struct stat at_start; /* of the path; zeros if there was no file */
-    bool described;       /* this process need not write the manifest */
-
-    GPtrArray *part_paths;
-    GArray *saved; /* the pieces in those parts, at the last scan */
-
-    GMutex lock;
-    GArray *unsaved;
-    atomic_size_t unsaved_bytes;
-};
-
-static bool fail_to_write(const Output *output, int cause, GError **error)
-{
-    bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    return fail(error, ERROR_JOB, "%s: cannot write: %s; %s", output->path,
-                g_strerror(cause ? cause : EIO),
-                full ? "make room, then run the same command to continue"
-                     : "mend that, then run the same command to continue");
-}
+GRecMutex hdf5_lock;
 
 bool output_is_finished(const Output *output)
 {
+    LOCK_HDF5;
     g_autoptr(Results) results = results_open(output->path, NULL);
     return results && g_str_equal(results_description(results)->study_hash,
                                   output->layout->description->study_hash);
@@ -55,7 +26,7 @@ bool output_finished_elsewhere(const Output *output)
            output_is_finished(output);
 }
 
-static bool may_replace(const Output *output, GError **error)
+bool may_replace(const Output *output, GError **error)
 {
     struct stat status;
     if (stat(output->path, &status) != 0)
@@ -100,6 +71,8 @@ static Output *output_new(const char *path, const Description *description, cons
     stat(path, &output->at_start);
     output->saved = pieces_new();
     output->unsaved = pieces_new();
+    output->small_parts = g_ptr_array_new_with_free_func(g_free);
+    output->offered = pieces_new();
     g_mutex_init(&output->lock);
     return output;
 }
@@ -155,6 +128,9 @@ void output_free(Output *output)
 {
     if (!output)
         return;
+    discard_draft(output);
+    g_array_unref(output->offered);
+    g_ptr_array_unref(output->small_parts);
     g_mutex_clear(&output->lock);
     g_array_unref(output->unsaved);
     g_array_unref(output->saved);
@@ -224,149 +200,4 @@ GArray *output_missing_shards(const Output *output, int shard_count)
             g_array_append_val(shards, i);
     }
     return shards;
-}
-
-bool output_prepare(Output *output, GError **error)
-{
-    if (output->launch.force) {
-        g_autoptr(GPtrArray) foreign = folder_list_foreign(output->folder, output->key);
-        for (guint i = 0; i < foreign->len; i++)
-            unlink(foreign->pdata[i]);
-    }
-    folder_remove_abandoned(output->folder);
-    if (g_mkdir_with_parents(output->folder, 0777) != 0 || access(output->folder, W_OK) != 0)
-        return fail(error, ERROR_JOB, "%s: cannot write: %s; choose another place with -o",
-                    output->path, g_strerror(errno));
-    return true;
-}
-
-size_t output_add(Output *output, Piece piece)
-{
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
-    g_array_append_val(output->unsaved, piece);
-    return output->unsaved_bytes += piece.header.bytes;
-}
-
-size_t output_unsaved_bytes(const Output *output)
-{
-    return output->unsaved_bytes;
-}
-
-/* Names a file if it was written, and else removes it. */
-static bool settle(const Output *output, bool written, const char *temporary, const char *path,
-                   GError **error)
-{
-    if (written && publish_file(temporary, path))
-        return true;
-    fail_to_write(output, errno, error);
-    unlink(temporary);
-    return false;
-}
-
-static bool describe(Output *output, GError **error)
-{
-    if (output->described)
-        return true;
-    g_autofree char *temporary = folder_temporary_path(output->folder, output->key);
-    g_autofree char *path = folder_study_path(output->folder, output->key);
-    bool written = manifest_write(temporary, output->layout->description, &output->launch);
-    output->described = settle(output, written, temporary, path, error);
-    return output->described;
-}
-
-bool output_save(Output *output, GError **error)
-{
-    g_mutex_lock(&output->lock);
-    g_autoptr(GArray) pieces = output->unsaved;
-    output->unsaved = pieces_new();
-    output->unsaved_bytes = 0;
-    g_mutex_unlock(&output->lock);
-    if (!describe(output, error))
-        return false;
-    if (pieces->len == 0)
-        return true;
-    g_autofree char *temporary = folder_temporary_path(output->folder, output->key);
-    g_autofree char *path = folder_new_part_path(output->folder, output->key);
-    return settle(output, part_write(temporary, pieces), temporary, path, error);
-}
-
-static bool refuse_missing_shards(const Output *output, GError **error)
-{
-    const Launch *launch = &output->launch;
-    g_autoptr(GArray) shards = output_missing_shards(output, launch->shard_count);
-    g_autoptr(GString) numbers = g_string_new(NULL);
-    g_autoptr(GString) commands = g_string_new(NULL);
-    for (guint i = 0; i < shards->len; i++) {
-        int shard = g_array_index(shards, int, i);
-        g_string_append_printf(numbers, "%s%d", i ? ", " : "", shard);
-        if (i < MAX_NAMED_COMMANDS)
-            g_string_append_printf(commands, "\n  %s --shard %d/%d", launch->command, shard,
-                                   launch->shard_count);
-    }
-    bool one = shards->len == 1;
-    return fail(error, ERROR_JOB, "%s: %s %s of %d %s missing or unfinished; run%s%s", output->path,
-                one ? "shard" : "shards", numbers->str, launch->shard_count, one ? "is" : "are",
-                commands->str, shards->len > MAX_NAMED_COMMANDS ? "\n  and so on" : "");
-}
-
-static bool check_complete(const Output *output, GError **error)
-{
-    g_autoptr(GArray) missing = output_missing(output);
-    if (missing->len == 0)
-        return true;
-    if (output->launch.shard_count)
-        return refuse_missing_shards(output, error);
-    return fail(error, ERROR_JOB, "%s: the sweep is not finished; to continue, run\n  %s",
-                output->path, output->launch.command);
-}
-
-static bool explain_failure(const Output *output, WriteFailure failure, GError **error)
-{
-    const char *part = failure.unreadable ? failure.unreadable->path : NULL;
-    if (!part)
-        return fail_to_write(output, failure.cause, error);
-    if (failure.cause)
-        return fail(error, ERROR_JOB, "%s: cannot read: %s; run the same command again", part,
-                    g_strerror(failure.cause));
-    unlink(part);
-    return fail(error, ERROR_JOB, "%s: damaged, and now removed; to redo its work, run\n  %s", part,
-                output->launch.command);
-}
-
-static bool write_and_publish(Output *output, int threads, const atomic_int *stop, GError **error)
-{
-    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(Piece));
-    g_array_append_vals(pieces, output->saved->data, output->saved->len);
-    g_array_append_vals(pieces, output->unsaved->data, output->unsaved->len);
-    g_autofree char *temporary = folder_temporary_path(output->folder, output->key);
-    WriteFailure failure;
-    bool written = write_results(temporary, output->layout, pieces, threads, stop, &failure) ||
-                   explain_failure(output, failure, error);
-    if (written && may_replace(output, error))
-        return settle(output, true, temporary, output->path, error);
-    unlink(temporary);
-    return false;
-}
-
-bool output_merge(Output *output, int threads, const atomic_int *stop, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    /* A short run goes straight from memory to the file. After a long one, merging takes a while.
-     */
-    bool ready = (!output->described || output_save(output, &cause)) &&
-                 output_scan(output, &cause) && check_complete(output, &cause) &&
-                 output_prepare(output, &cause);
-    if ((ready && write_and_publish(output, threads, stop, &cause)) ||
-        output_finished_elsewhere(output)) {
-        output_remove_parts(output);
-        return true;
-    }
-    output_save(output, NULL);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
-}
-
-void output_remove_parts(const Output *output)
-{
-    folder_remove(output->folder, output->key);
 }

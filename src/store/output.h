@@ -52,12 +52,19 @@ GArray *output_missing_shards(const Output *output, int shard_count);
 /* Makes the folder ready for parts. */
 bool output_prepare(Output *output, GError **error);
 
+/* Says that this process will merge, so that the file can be written as the pieces come. */
+void output_begin_draft(Output *output);
+
 /* Takes the piece, and returns how many bytes are unsaved. For any thread. */
 size_t output_add(Output *output, Piece piece);
 size_t output_unsaved_bytes(const Output *output);
 
 /* Writes the unsaved pieces as a part. For one thread at a time. */
 bool output_save(Output *output, GError **error);
+
+/* What a search has found out so far, as an array of double that is empty at first. */
+bool output_save_search(Output *output, const GArray *values, GError **error);
+GArray *output_saved_search(const Output *output);
 
 /* Writes the results file, which appears only when whole, and removes the parts. If work is
  * missing, the error names the commands that do it. Gives up once `*stop` is set. */

@@ -4,19 +4,20 @@
 
 #include "store/header.h"
 
-typedef struct {
+struct Writer {
     const Layout *layout;
-    const GArray *pieces;
     Handle file;
-    Handle *datasets; /* by array */
-    WriteFailure *failure;
+    GArray *datasets;    /* of Handle, by array */
+    GHashTable *written; /* the slabs that writer_add has done */
+    const GArray *pieces;
     atomic_bool failed;
-} Writer;
+    WriteFailure failure;
+};
 
 static bool give_up(Writer *writer, const Piece *unreadable, int cause)
 {
     if (!atomic_exchange(&writer->failed, true))
-        *writer->failure = (WriteFailure){cause || unreadable ? cause : EIO, unreadable};
+        writer->failure = (WriteFailure){cause || unreadable ? cause : EIO, unreadable};
     return false;
 }
 
@@ -53,7 +54,7 @@ static bool note_failures(Writer *writer, GStrvBuilder *warnings, int *failed_ke
     return true;
 }
 
-static bool write_header(Writer *writer)
+static bool write_warnings(Writer *writer)
 {
     Description description = *writer->layout->description;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -62,7 +63,7 @@ static bool write_header(Writer *writer)
         return false;
     g_auto(GStrv) warnings = g_strv_builder_end(builder);
     description.warnings = warnings;
-    return header_write(writer->file, &description) || give_up(writer, NULL, errno);
+    return header_replace_warnings(writer->file, &description) || give_up(writer, NULL, errno);
 }
 
 static hid_t type_of(const Array *array)
@@ -105,10 +106,24 @@ static bool write_chunks(const Writer *writer, const PieceHeader *header, GBytes
         Slab slab = slab_of(layout->description, &layout->arrays[field->array].variable, field->row,
                             header->first, lane->slab);
         hsize_t start[MAX_RANK] = {slab.start[0], slab.start[1], slab.start[2]};
-        if (H5Dwrite_chunk(writer->datasets[field->array], H5P_DEFAULT, 0, start, chunk.bytes,
-                           chunk.data) < 0)
+        if (H5Dwrite_chunk(g_array_index(writer->datasets, Handle, field->array), H5P_DEFAULT, 0,
+                           start, chunk.bytes, chunk.data) < 0)
             return false;
     }
+    return true;
+}
+
+static void *slab_key(const Layout *layout, const PieceHeader *header)
+{
+    size_t slab = header->first / layout->lanes[header->lane].slab;
+    return GSIZE_TO_POINTER(slab * layout->lane_count + header->lane);
+}
+
+bool writer_add(Writer *writer, const Piece *piece)
+{
+    if (writer->failed || !write_chunks(writer, &piece->header, piece->content))
+        return give_up(writer, NULL, errno);
+    g_hash_table_add(writer->written, slab_key(writer->layout, &piece->header));
     return true;
 }
 
@@ -133,6 +148,8 @@ static GBytes *slab_content(Writer *writer, Packer *packer, const Piece *pieces,
 static void write_slab(Writer *writer, Packer *packer, guint first, guint end)
 {
     const Piece *pieces = piece_at(writer, first);
+    if (g_hash_table_contains(writer->written, slab_key(writer->layout, &pieces->header)))
+        return;
     g_autoptr(GBytes) content = slab_content(writer, packer, pieces, (int)(end - first));
 #pragma omp critical(hdf5)
     if (!writer->failed && !write_chunks(writer, &pieces->header, content))
@@ -176,27 +193,54 @@ static void write_slabs(Writer *writer, int threads, const atomic_int *stop)
     }
 }
 
-bool write_results(const char *path, const Layout *layout, GArray *pieces, int threads,
-                   const atomic_int *stop, WriteFailure *failure)
+Writer *writer_new(const char *path, const Layout *layout)
 {
-    g_array_sort(pieces, compare_pieces);
-    g_autofree Handle *datasets = g_new(Handle, layout->array_count);
-    Writer writer = {layout, pieces, hdf_create(path), datasets, failure, false};
-    if (writer.file < 0)
-        return give_up(&writer, NULL, errno);
-    write_header(&writer);
-    int created = 0;
-    for (; !writer.failed && created < layout->array_count; created++) {
-        datasets[created] = create_array(&writer, &layout->arrays[created]);
-        if (datasets[created] < 0)
-            give_up(&writer, NULL, errno);
+    Writer *writer = g_new(Writer, 1);
+    *writer = (Writer){.layout = layout,
+                       .datasets = g_array_new(false, false, sizeof(Handle)),
+                       .written = g_hash_table_new(NULL, NULL),
+                       .file = hdf_create(path)};
+    if (writer->file < 0 || !header_write(writer->file, layout->description))
+        give_up(writer, NULL, errno);
+    for (int i = 0; !writer->failed && i < layout->array_count; i++) {
+        Handle dataset = create_array(writer, &layout->arrays[i]);
+        if (dataset < 0)
+            give_up(writer, NULL, errno);
+        else
+            g_array_append_val(writer->datasets, dataset);
     }
-    if (!writer.failed)
-        write_slabs(&writer, threads, stop);
-    for (int i = 0; i < created; i++)
-        if (H5Dclose(datasets[i]) < 0)
-            give_up(&writer, NULL, errno);
-    if (H5Fclose(writer.file) < 0)
-        give_up(&writer, NULL, errno);
-    return !writer.failed;
+    return writer;
+}
+
+static void close_file(Writer *writer)
+{
+    hdf_silence();
+    for (guint i = 0; i < writer->datasets->len; i++)
+        if (H5Dclose(g_array_index(writer->datasets, Handle, i)) < 0)
+            give_up(writer, NULL, errno);
+    g_array_set_size(writer->datasets, 0);
+    if (writer->file >= 0 && H5Fclose(writer->file) < 0)
+        give_up(writer, NULL, errno);
+    writer->file = H5I_INVALID_HID;
+}
+
+void writer_free(Writer *writer)
+{
+    close_file(writer);
+    g_array_unref(writer->datasets);
+    g_hash_table_unref(writer->written);
+    g_free(writer);
+}
+
+bool writer_finish(Writer *writer, GArray *pieces, int threads, const atomic_int *stop,
+                   WriteFailure *failure)
+{
+    hdf_silence();
+    g_array_sort(pieces, compare_pieces);
+    writer->pieces = pieces;
+    if (!writer->failed && write_warnings(writer))
+        write_slabs(writer, threads, stop);
+    close_file(writer);
+    *failure = writer->failure;
+    return !writer->failed;
 }

@@ -11,9 +11,19 @@ typedef struct {
     const Piece *unreadable; /* or NULL if writing failed */
 } WriteFailure;
 
-/* The pieces must cover every lane; they may overlap, and are sorted here. Adds a warning to the
- * file for each lane that has a stuck or invalid row. Gives up once `*stop` is set. */
-bool write_results(const char *path, const Layout *layout, GArray *pieces, int threads,
-                   const atomic_int *stop, WriteFailure *failure);
+typedef struct Writer Writer;
+
+/* Creates the file. If that fails, writer_finish says so. */
+Writer *writer_new(const char *path, const Layout *layout);
+void writer_free(Writer *writer);
+
+/* Writes a piece that fills its slab, ahead of writer_finish. False once anything has failed. */
+bool writer_add(Writer *writer, const Piece *piece);
+
+/* Writes the other slabs and closes the file. The pieces must cover every lane; they may overlap,
+ * and are sorted here. Adds a warning for each lane that has a stuck or invalid row.
+ * Gives up once `*stop` is set. */
+bool writer_finish(Writer *writer, GArray *pieces, int threads, const atomic_int *stop,
+                   WriteFailure *failure);
 
 #endif

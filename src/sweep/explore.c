@@ -2,16 +2,23 @@
 
 #include <math.h>
 #include <omp.h>
+#include <string.h>
 
 #include "sweep/evaluator.h"
 #include "sweep/search.h"
 
+/* Rounds of simulations grow to this many microseconds; the answers are saved between rounds. */
+enum { ROUND_TIME = 50000 };
+
 typedef struct {
+    Output *output;
     const Sweep *sweep;
     const RunSettings *settings;
     RunOptions options;
     GPtrArray *evaluators; /* by thread */
+    GArray *answers;       /* cycles per iteration, in the order asked; 0 if not yet known */
     int64_t done;
+    int64_t save_due;
 } Exploration;
 
 static double cycles_per_iteration(const Exploration *exploration, int kernel, const double *point)
@@ -24,33 +31,76 @@ static double cycles_per_iteration(const Exploration *exploration, int kernel, c
     return (double)statistics->cycles / (double)statistics->iterations;
 }
 
+/* Runs simulations `first` to `end` of a batch, counted kernel by kernel. */
+static void run_round(const Exploration *exploration, const double *points, int count,
+                      int64_t first, int64_t end, double *answers)
+{
+    const Sweep *sweep = exploration->sweep;
+#pragma omp parallel for num_threads(exploration->settings->threads) schedule(dynamic)
+    for (int64_t i = first; i < end; i++) {
+        int64_t kernel = i / count, point = i % count;
+        double *answer = &answers[point * sweep->kernel_count + kernel];
+        if (*answer == 0 && !*exploration->settings->stop)
+            *answer =
+                cycles_per_iteration(exploration, (int)kernel,
+                                     points ? points + point * sweep->study->column_count : NULL);
+    }
+}
+
+static bool do_chores(Exploration *exploration, int64_t now, GError **error)
+{
+    const Sweep *sweep = exploration->sweep;
+    const RunSettings *settings = exploration->settings;
+    if (settings->progress)
+        settings->progress(settings->context, exploration->done,
+                           (search_budget(sweep->study) + 1) * sweep->kernel_count);
+    bool stopped = *settings->stop;
+    if (now < exploration->save_due && !stopped)
+        return true;
+    exploration->save_due = now + SAVE_INTERVAL;
+    return output_save_search(exploration->output, exploration->answers, error) &&
+           (!stopped || fail(error, ERROR_JOB, "the search was stopped"));
+}
+
 /* With NULL for the points, runs the baseline. */
 static bool evaluate(void *context, const double *points, int count, double *cycles, GError **error)
 {
     Exploration *exploration = context;
-    const Sweep *sweep = exploration->sweep;
-    const RunSettings *settings = exploration->settings;
-    int64_t kernels = sweep->kernel_count, width = sweep->study->column_count;
-#pragma omp parallel for num_threads(settings->threads) collapse(2) schedule(dynamic)
-    for (int kernel = 0; kernel < kernels; kernel++)
-        for (int i = 0; i < count; i++)
-            if (!*settings->stop)
-                cycles[i * kernels + kernel] =
-                    cycles_per_iteration(exploration, kernel, points ? points + i * width : NULL);
-    exploration->done += count * kernels;
-    if (settings->progress)
-        settings->progress(settings->context, exploration->done,
-                           (search_budget(sweep->study) + 1) * kernels);
-    return !*settings->stop || fail(error, ERROR_JOB, "the search was stopped");
+    int64_t total = (int64_t)count * exploration->sweep->kernel_count, before = exploration->done;
+    GArray *all = exploration->answers;
+    g_array_set_size(all, MAX(all->len, before + total));
+    double *answers = &g_array_index(all, double, before);
+    int threads = exploration->settings->threads;
+    for (int64_t first = 0, round = threads; first < total;) {
+        int64_t end = MIN(first + round, total), start = g_get_monotonic_time();
+        bool known =
+            answers[(end - 1) % count * exploration->sweep->kernel_count + (end - 1) / count] != 0;
+        run_round(exploration, points, count, first, end, answers);
+        int64_t now = g_get_monotonic_time();
+        if (!known && now - start < ROUND_TIME)
+            round *= 2;
+        exploration->done += end - first;
+        first = end;
+        if (!do_chores(exploration, now, error))
+            return false;
+    }
+    memcpy(cycles, answers, total * sizeof *cycles);
+    return true;
 }
 
-bool explore(const Sweep *sweep, const RunSettings *settings, GPtrArray *warnings, GError **error)
+bool explore(const Sweep *sweep, Output *output, const RunSettings *settings, GPtrArray *warnings,
+             GError **error)
 {
     g_autoptr(GPtrArray) evaluators =
         g_ptr_array_new_with_free_func((GDestroyNotify)evaluator_free);
     for (int i = 0; i < settings->threads; i++)
         g_ptr_array_add(evaluators, evaluator_new(sweep));
-    Exploration exploration = {.sweep = sweep,
+    g_autoptr(GArray) answers = output_saved_search(output);
+    int64_t first_save = g_get_monotonic_time() + SAVE_INTERVAL;
+    Exploration exploration = {.output = output,
+                               .answers = answers,
+                               .save_due = first_save,
+                               .sweep = sweep,
                                .settings = settings,
                                .options = {.iterations = sweep->study->iterations,
                                            .level = LEVEL_SUMMARY,
@@ -60,7 +110,8 @@ bool explore(const Sweep *sweep, const RunSettings *settings, GPtrArray *warning
     g_autofree double *baseline = g_new(double, sweep->kernel_count);
     Evaluation evaluation = {sweep->kernel_count, baseline, sweep->weights, evaluate, &exploration};
     return evaluate(&exploration, NULL, 1, baseline, error) &&
-           search_design(sweep->design, sweep->study, &evaluation, warnings, error);
+           search_design(sweep->design, sweep->study, &evaluation, warnings, error) &&
+           (g_get_monotonic_time() < first_save || output_save_search(output, answers, error));
 }
 
 void explore_nothing(const Sweep *sweep)

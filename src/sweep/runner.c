@@ -5,9 +5,7 @@
 #include "sweep/filler.h"
 #include "sweep/queue.h"
 
-/* In microseconds. A row waits at most one interval in its thread and one more in the output, which
- * bounds what a kill can lose. */
-enum { SAVE_INTERVAL = 2000000, PROGRESS_INTERVAL = 100000, BATCH_TIME = 500 };
+enum { PROGRESS_INTERVAL = 100000, BATCH_TIME = 500 }; /* microseconds */
 
 enum {
     MAX_BATCH_ROWS = 1024,

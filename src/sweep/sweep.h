@@ -21,6 +21,10 @@ typedef struct {
     Labelling labelling;
 } Sweep;
 
+/* In microseconds. A row waits at most this long in its thread, and as long again in the output,
+ * which bounds what a kill can lose. */
+enum { SAVE_INTERVAL = 2000000 };
+
 /* How to run; none of it changes a stored value. */
 typedef struct {
     int threads;

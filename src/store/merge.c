@@ -1,0 +1,139 @@
+/* Turns an output's pieces into the results file. */
+#include <unistd.h>
+
+#include "store/folder.h"
+#include "store/output_state.h"
+
+enum { MAX_NAMED_COMMANDS = 8, MAX_OFFERED = 64 };
+
+void output_begin_draft(Output *output)
+{
+    output->drafting = true;
+}
+
+static void open_draft(Output *output)
+{
+    if (output->draft)
+        return;
+    output->draft_path = folder_temporary_path(output->folder, output->key);
+    output->draft = writer_new(output->draft_path, output->layout);
+}
+
+void discard_draft(Output *output)
+{
+    output->drafting = false;
+    g_clear_pointer(&output->draft, writer_free);
+    if (output->draft_path)
+        unlink(output->draft_path);
+    g_clear_pointer(&output->draft_path, g_free);
+}
+
+static void write_offered(Output *output)
+{
+    g_mutex_lock(&output->lock);
+    g_autoptr(GArray) pieces = output->offered;
+    output->offered = pieces_new();
+    g_mutex_unlock(&output->lock);
+    for (guint i = 0; output->drafting && i < pieces->len; i++) {
+        open_draft(output);
+        if (!writer_add(output->draft, &g_array_index(pieces, Piece, i)))
+            discard_draft(output);
+    }
+}
+
+/* No thread waits for the draft, and nothing depends on it: the merge writes whatever it lacks. */
+void offer_to_draft(Output *output, const Piece *piece)
+{
+    if (!output->drafting || !piece_fills_slab(output->layout, &piece->header))
+        return;
+    g_mutex_lock(&output->lock);
+    if (output->offered->len < MAX_OFFERED)
+        g_array_append_vals(
+            output->offered,
+            &(Piece){.header = piece->header, .content = g_bytes_ref(piece->content)}, 1);
+    g_mutex_unlock(&output->lock);
+    if (g_rec_mutex_trylock(&hdf5_lock)) {
+        write_offered(output);
+        g_rec_mutex_unlock(&hdf5_lock);
+    }
+}
+
+static bool refuse_missing_shards(const Output *output, GError **error)
+{
+    const Launch *launch = &output->launch;
+    g_autoptr(GArray) shards = output_missing_shards(output, launch->shard_count);
+    g_autoptr(GString) numbers = g_string_new(NULL);
+    g_autoptr(GString) commands = g_string_new(NULL);
+    for (guint i = 0; i < shards->len; i++) {
+        int shard = g_array_index(shards, int, i);
+        g_string_append_printf(numbers, "%s%d", i ? ", " : "", shard);
+        if (i < MAX_NAMED_COMMANDS)
+            g_string_append_printf(commands, "\n  %s --shard %d/%d", launch->command, shard,
+                                   launch->shard_count);
+    }
+    bool one = shards->len == 1;
+    return fail(error, ERROR_JOB, "%s: %s %s of %d %s missing or unfinished; run%s%s", output->path,
+                one ? "shard" : "shards", numbers->str, launch->shard_count, one ? "is" : "are",
+                commands->str, shards->len > MAX_NAMED_COMMANDS ? "\n  and so on" : "");
+}
+
+static bool check_complete(const Output *output, GError **error)
+{
+    g_autoptr(GArray) missing = output_missing(output);
+    if (missing->len == 0)
+        return true;
+    if (output->launch.shard_count)
+        return refuse_missing_shards(output, error);
+    return fail(error, ERROR_JOB, "%s: the sweep is not finished; to continue, run\n  %s",
+                output->path, output->launch.command);
+}
+
+static bool explain_failure(const Output *output, WriteFailure failure, GError **error)
+{
+    const char *part = failure.unreadable ? failure.unreadable->path : NULL;
+    if (!part)
+        return fail_to_write(output, failure.cause, error);
+    if (failure.cause)
+        return fail(error, ERROR_JOB, "%s: cannot read: %s; run the same command again", part,
+                    g_strerror(failure.cause));
+    unlink(part);
+    return fail(error, ERROR_JOB, "%s: damaged, and now removed; to redo its work, run\n  %s", part,
+                output->launch.command);
+}
+
+static bool write_and_publish(Output *output, int threads, const atomic_int *stop, GError **error)
+{
+    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(Piece));
+    g_array_append_vals(pieces, output->saved->data, output->saved->len);
+    g_array_append_vals(pieces, output->unsaved->data, output->unsaved->len);
+    open_draft(output);
+    WriteFailure failure;
+    if (!writer_finish(output->draft, pieces, threads, stop, &failure))
+        return explain_failure(output, failure, error);
+    return may_replace(output, error) &&
+           settle(output, true, output->draft_path, output->path, error);
+}
+
+bool output_merge(Output *output, int threads, const atomic_int *stop, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    /* A short run goes straight from memory to the file. After a long one, merging takes a while.
+     */
+    bool ready = (!output->described || output_save(output, &cause)) &&
+                 output_scan(output, &cause) && check_complete(output, &cause) &&
+                 output_prepare(output, &cause);
+    if ((ready && write_and_publish(output, threads, stop, &cause)) ||
+        output_finished_elsewhere(output)) {
+        output_remove_parts(output);
+        return true;
+    }
+    discard_draft(output);
+    output_save(output, NULL);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+void output_remove_parts(const Output *output)
+{
+    folder_remove(output->folder, output->key);
+}

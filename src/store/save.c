@@ -1,0 +1,129 @@
+/* Saves an output's work in its folder. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "store/folder.h"
+#include "store/manifest.h"
+#include "store/output_state.h"
+
+enum { SMALL_PART_BYTES = 2 << 20, MAX_SMALL_PARTS = 32 };
+
+bool fail_to_write(const Output *output, int cause, GError **error)
+{
+    bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    return fail(error, ERROR_JOB, "%s: cannot write: %s; %s", output->path,
+                g_strerror(cause ? cause : EIO),
+                full ? "make room, then run the same command to continue"
+                     : "mend that, then run the same command to continue");
+}
+
+bool output_prepare(Output *output, GError **error)
+{
+    if (output->launch.force) {
+        g_autoptr(GPtrArray) foreign = folder_list_foreign(output->folder, output->key);
+        for (guint i = 0; i < foreign->len; i++)
+            unlink(foreign->pdata[i]);
+    }
+    folder_remove_abandoned(output->folder);
+    if (g_mkdir_with_parents(output->folder, 0777) != 0 || access(output->folder, W_OK) != 0)
+        return fail(error, ERROR_JOB, "%s: cannot write: %s; choose another place with -o",
+                    output->path, g_strerror(errno));
+    return true;
+}
+
+size_t output_add(Output *output, Piece piece)
+{
+    offer_to_draft(output, &piece);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
+    g_array_append_val(output->unsaved, piece);
+    return output->unsaved_bytes += piece.header.bytes;
+}
+
+size_t output_unsaved_bytes(const Output *output)
+{
+    return output->unsaved_bytes;
+}
+
+bool settle(const Output *output, bool written, const char *temporary, const char *path,
+            GError **error)
+{
+    if (written && publish_file(temporary, path))
+        return true;
+    fail_to_write(output, errno, error);
+    unlink(temporary);
+    return false;
+}
+
+static bool describe(Output *output, GError **error)
+{
+    if (output->described)
+        return true;
+    LOCK_HDF5;
+    g_autofree char *temporary = folder_temporary_path(output->folder, output->key);
+    g_autofree char *path = folder_file(output->folder, output->key, STUDY_SUFFIX);
+    bool written = manifest_write(temporary, output->layout->description, &output->launch);
+    output->described = settle(output, written, temporary, path, error);
+    return output->described;
+}
+
+static bool save_part(Output *output, const GArray *pieces, GError **error)
+{
+    g_autofree char *temporary = folder_temporary_path(output->folder, output->key);
+    g_autofree char *path = folder_new_part_path(output->folder, output->key);
+    if (!settle(output, part_write(temporary, pieces), temporary, path, error))
+        return false;
+    size_t bytes = 0;
+    for (guint i = 0; i < pieces->len; i++)
+        bytes += g_array_index(pieces, Piece, i).header.bytes;
+    if (bytes < SMALL_PART_BYTES)
+        g_ptr_array_add(output->small_parts, g_steal_pointer(&path));
+    return true;
+}
+
+/* A long run would otherwise leave a file for every few seconds. If this fails, they just stay. */
+static void combine_small_parts(Output *output)
+{
+    g_autoptr(GPtrArray) paths = output->small_parts;
+    output->small_parts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) pieces = pieces_new();
+    for (guint i = 0; i < paths->len; i++)
+        if (!part_read_index(paths->pdata[i], output->layout, pieces))
+            return;
+    if (save_part(output, pieces, NULL))
+        for (guint i = 0; i < paths->len; i++)
+            unlink(paths->pdata[i]);
+}
+
+bool output_save(Output *output, GError **error)
+{
+    g_mutex_lock(&output->lock);
+    g_autoptr(GArray) pieces = output->unsaved;
+    output->unsaved = pieces_new();
+    output->unsaved_bytes = 0;
+    g_mutex_unlock(&output->lock);
+    if (!describe(output, error) || (pieces->len && !save_part(output, pieces, error)))
+        return false;
+    if (output->small_parts->len >= MAX_SMALL_PARTS)
+        combine_small_parts(output);
+    return true;
+}
+
+bool output_save_search(Output *output, const GArray *values, GError **error)
+{
+    g_autofree char *temporary = folder_temporary_path(output->folder, output->key);
+    g_autofree char *path = folder_file(output->folder, output->key, SEARCH_SUFFIX);
+    bool written =
+        g_file_set_contents_full(temporary, values->data, (gssize)(values->len * sizeof(double)),
+                                 G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+    return settle(output, written, temporary, path, error);
+}
+
+GArray *output_saved_search(const Output *output)
+{
+    g_autofree char *path = folder_file(output->folder, output->key, SEARCH_SUFFIX);
+    g_autofree char *bytes = NULL;
+    gsize length = 0;
+    g_file_get_contents(path, &bytes, &length, NULL);
+    GArray *values = g_array_new(false, true, sizeof(double));
+    return g_array_append_vals(values, bytes, length / sizeof(double));
+}
