@@ -61,6 +61,7 @@ need_to_test() {
         need slurm-wlm has_program slurmctld
         need munge has_program munged
         need iproute2 has_program ip
+        need strace has_program strace
         need dpkg-dev has_program dpkg-shlibdeps
         need file has_program file
         need git has_program git

@@ -10,6 +10,8 @@
 #include "store/results.h"
 #include "sweep/explore.h"
 
+enum { SAVE_SECONDS = 2 };
+
 void request_clear(Request *request)
 {
     g_free(request->config);
@@ -66,11 +68,23 @@ void task_free(Task *task)
     g_free(task);
 }
 
+static int64_t save_interval(void)
+{
+    const char *text = g_getenv("MCA_SWEEP_SAVE_SECONDS");
+    double seconds;
+    if (text && parse_number(text, &seconds) && seconds > 0 && seconds <= G_MAXINT32)
+        return (int64_t)(seconds * G_USEC_PER_SEC);
+    if (text)
+        report_warning("MCA_SWEEP_SAVE_SECONDS is not a positive number; using %d", SAVE_SECONDS);
+    return (int64_t)SAVE_SECONDS * G_USEC_PER_SEC;
+}
+
 static RunSettings settings_of(const Request *request, Progress *progress)
 {
     return (RunSettings){.threads = request->threads,
                          .shortcuts = !request->no_shortcuts,
                          .stop = &stop_signal,
+                         .save_interval = save_interval(),
                          .progress = request->quiet ? NULL : progress_show,
                          .context = progress};
 }

@@ -57,7 +57,7 @@ static bool do_chores(Exploration *exploration, int64_t now, GError **error)
     bool stopped = *settings->stop;
     if (now < exploration->save_due && !stopped)
         return true;
-    exploration->save_due = now + SAVE_INTERVAL;
+    exploration->save_due = now + settings->save_interval;
     return output_save_search(exploration->output, exploration->answers, error) &&
            (!stopped || fail(error, ERROR_JOB, "the search was stopped"));
 }
@@ -96,7 +96,7 @@ bool explore(const Sweep *sweep, Output *output, const RunSettings *settings, GP
     for (int i = 0; i < settings->threads; i++)
         g_ptr_array_add(evaluators, evaluator_new(sweep));
     g_autoptr(GArray) answers = output_saved_search(output);
-    int64_t first_save = g_get_monotonic_time() + SAVE_INTERVAL;
+    int64_t first_save = g_get_monotonic_time() + settings->save_interval;
     Exploration exploration = {.output = output,
                                .answers = answers,
                                .save_due = first_save,

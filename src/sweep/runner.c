@@ -54,7 +54,7 @@ static bool must_stop(const Run *run)
 static void save(Run *run)
 {
     GError *error = NULL;
-    run->save_due = g_get_monotonic_time() + SAVE_INTERVAL;
+    run->save_due = g_get_monotonic_time() + run->settings->save_interval;
     if (output_finished_elsewhere(run->output) || !output_save(run->output, &error))
         abandon(run, error);
 }
@@ -63,7 +63,7 @@ static void hand_in_piece(Worker *worker)
 {
     Run *run = worker->run;
     Piece piece;
-    worker->piece_due = g_get_monotonic_time() + SAVE_INTERVAL;
+    worker->piece_due = g_get_monotonic_time() + run->settings->save_interval;
     if (!filler_take(worker->filler, &piece) || output_add(run->output, piece) < MAX_UNSAVED_BYTES)
         return;
     /* Waiting here keeps memory bounded when the disk is slower than the simulations. */
@@ -78,7 +78,7 @@ static void do_chores(Worker *worker, int64_t now)
     Run *run = worker->run;
     if (now >= worker->piece_due)
         hand_in_piece(worker);
-    if (now < run->progress_due || !g_mutex_trylock(&run->chores))
+    if (now < MIN(run->progress_due, run->save_due) || !g_mutex_trylock(&run->chores))
         return;
     run->progress_due = now + PROGRESS_INTERVAL;
     if (run->settings->progress)
@@ -143,7 +143,7 @@ bool run_spans(const Sweep *sweep, Output *output, const GArray *spans, const Ru
                .settings = settings,
                .queue = queue,
                .total = spans_points(layout, spans),
-               .save_due = g_get_monotonic_time() + SAVE_INTERVAL};
+               .save_due = g_get_monotonic_time() + settings->save_interval};
     g_mutex_init(&run.chores);
     size_t memory = MAX(MEMO_BYTES / settings->threads, MIN_MEMO_BYTES);
 #pragma omp parallel num_threads(settings->threads)

@@ -21,15 +21,15 @@ typedef struct {
     Labelling labelling;
 } Sweep;
 
-/* In microseconds. A row waits at most this long in its thread, and as long again in the output,
- * which bounds what a kill can lose. */
-enum { SAVE_INTERVAL = 2000000 };
-
 /* How to run; none of it changes a stored value. */
 typedef struct {
     int threads;
     bool shortcuts;         /* reuse and extrapolation */
     const atomic_int *stop; /* work ends soon after this is set */
+
+    /* In microseconds. A row waits at most this long in its thread, and as long again in the
+     * output, which bounds what a kill can lose. */
+    int64_t save_interval;
 
     /* Called now and then, by one thread at a time. May be NULL. */
     void (*progress)(void *context, int64_t done, int64_t total);
