@@ -153,6 +153,12 @@ static bool apply_overlay(Builder *builder, const char *path, GError **error)
     if (!overlay)
         return false;
     warn_of_other_cpu(builder, overlay);
+    bool sets_something = config_entry(overlay, "machine", "overlay") != NULL;
+    for (guint i = 0; i < overlay->entries->len; i++)
+        sets_something |= entry_is_parameter(overlay->entries->pdata[i], "machine");
+    if (!sets_something)
+        g_ptr_array_add(builder->resolver->warnings,
+                        g_strdup_printf("%s: this overlay sets no parameter in [machine]", path));
     return apply_section(builder, overlay, error);
 }
 

@@ -148,7 +148,15 @@ static Entry *add_entry(Config *config, const Section *section, const Entry *dra
     return entry;
 }
 
-/* "96; small" has a comment. "1;2;4", "1; 2" and "c#/a.s" have none, and lose nothing silently. */
+static bool follows_number(const char *line, const char *at)
+{
+    const char *start = at;
+    while (start > line && strchr("0123456789.%", start[-1]))
+        start--;
+    return start < at && start > line && strchr("=, \t", start[-1]);
+}
+
+/* "96;small" has a comment. "1;2;4", "1; 2" and "c#/a.s" have none, and lose nothing silently. */
 static bool starts_comment(const char *line, const char *at)
 {
     if (*at != ';' && *at != '#')
@@ -158,7 +166,8 @@ static bool starts_comment(const char *line, const char *at)
     const char *word = at + 1 + strspn(at + 1, " \t");
     size_t letters = strspn(word, G_CSET_a_2_z G_CSET_A_2_Z);
     bool is_value = g_str_has_prefix(word, "stock") || g_str_has_prefix(word, "unlimited");
-    return word > at + 1 && letters > 0 && strchr(" ,:", word[letters]) && !is_value;
+    return (word > at + 1 || follows_number(line, at)) && letters > 0 &&
+           strchr(" ,:", word[letters]) && !is_value;
 }
 
 static void strip_comment(char *line)

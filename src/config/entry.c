@@ -135,6 +135,8 @@ static char *advice_on_missing(const char *item, const char *path)
 {
     if (strchr(item, '\\'))
         return g_strdup("part folders with '/'");
+    if (strchr(item, ','))
+        return g_strdup("quote each path of a list by itself");
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);

@@ -45,13 +45,25 @@ static const CsvRow *find_header(const Csv *csv, const Machine *machine)
 /* Labels, and what `export` writes beside the parameters, so that its rows can be run again. */
 static bool is_remark(const char *heading)
 {
-    static const char *const remarks[] = {"",      "kernel", "point", "name",    "label",   "id",
-                                          "index", "note",   "notes", "comment", "comments"};
+    static const char *const remarks[] = {"",     "#",     "kernel", "point",
+                                          "name", "label", "id",     "index"};
     g_autofree char *stem = g_ascii_strdown(heading, (gssize)strcspn(heading, "."));
     for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++)
         if (strcmp(stem, remarks[i]) == 0)
             return true;
     return variable_find(stem) != NULL;
+}
+
+static bool holds_only_prose(const CsvRow *header, const CsvRow *end, int cell)
+{
+    static const char *const words[] = {"stock", "baseline", "unlimited", "inf", "yes", "no", NULL};
+    for (const CsvRow *row = header + 1; row < end; row++) {
+        g_autofree char *text = g_strdelimit(g_ascii_strdown(csv_cell(row, cell), -1), "%", ' ');
+        double number;
+        if (parse_number(text, &number) || g_strv_contains(words, text))
+            return false;
+    }
+    return true;
 }
 
 typedef struct {
@@ -60,16 +72,18 @@ typedef struct {
 } Source;
 
 static bool read_header(const Resolver *resolver, const Entry *entry, const CsvRow *header,
-                        GArray *sources, GError **error)
+                        const CsvRow *end, GArray *sources, GError **error)
 {
     const Study *study = resolver->study;
     for (int cell = 0; cell < header->count; cell++) {
         Parameter parameter;
-        if (is_remark(header->cells[cell]))
+        const char *heading = header->cells[cell];
+        if (!find_heading(study->stock, heading, &parameter, NULL) &&
+            (is_remark(heading) || holds_only_prose(header, end, cell)))
             continue;
-        if (!find_heading(study->stock, header->cells[cell], &parameter, error))
+        if (!find_heading(study->stock, heading, &parameter, error))
             return false;
-        if (csv_column(header, header->cells[cell]) != cell)
+        if (csv_column(header, heading) != cell)
             return fail(error, ERROR_USAGE, "the column %s is repeated; keep one", parameter.name);
         if (!add_column(resolver, &parameter, entry, error))
             return false;
@@ -111,7 +125,7 @@ static bool read_rows(const Resolver *resolver, const Entry *entry, const Csv *c
         return fail_at(error, entry, "%s has no points; it needs a header and a row for each",
                        csv->name);
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(Source));
-    if (!read_header(resolver, entry, header, sources, error)) {
+    if (!read_header(resolver, entry, header, end, sources, error)) {
         g_prefix_error(error, "%s:%d: ", csv->name, header->line);
         return false;
     }

@@ -95,9 +95,7 @@ static bool parse_end(const Scale *scale, const char *text, Amount *amount, GErr
                     scale->parameter.name, word);
     }
     const char *meant = nearest_spelling(word, words, G_N_ELEMENTS(words));
-    double number;
-    bool is_number = parse_number(word, &number);
-    if (!is_number && *word && (strpbrk(word + 1, " \t;#:-") || strstr(word, "\u2026")))
+    if (strpbrk(word, ";#"))
         return fail_on_form(text, error);
     if (meant && strcmp(meant, word) != 0) {
         g_autofree char *shown = excerpt_text(word);
@@ -218,6 +216,8 @@ static bool add_item(const Scale *scale, const char *item, GArray *values, GErro
     if (strstr(item, ".."))
         return add_range(scale, item, values, error);
     Amount amount;
+    if (!parse_amount(item, &amount) && (strpbrk(item + 1, " \t:-") || strstr(item, "\u2026")))
+        return fail_on_form(item, error);
     return parse_end(scale, item, &amount, error) && add_value(scale, amount, values, error);
 }
 

@@ -25,6 +25,18 @@ static char *after_line(char *line)
     return *line ? line + 1 : line;
 }
 
+/* Not "#,name", which heads a column of row numbers, nor a spreadsheet's "#N/A" or "#DIV/0!". */
+static bool is_comment(const char *line)
+{
+    if (*line != '#')
+        return false;
+    const char *word = line + strspn(line, "#");
+    size_t length = strspn(word, G_CSET_A_2_Z "/0");
+    if (length == 0)
+        return !*word || !strchr(SEPARATORS, *word);
+    return word[length] != '!' && word[length] != '?' && !g_str_has_prefix(word, "N/A");
+}
+
 static char commonest_separator(char *text)
 {
     char commonest = ',';
@@ -33,7 +45,7 @@ static char commonest_separator(char *text)
         int lines = 0;
         char *line = text;
         for (int i = 0; *line && i < SAMPLED_LINES; line = after_line(line)) {
-            if (*line == '#')
+            if (is_comment(line))
                 continue;
             lines += line_has_separator(line, *separator);
             i++;
@@ -107,7 +119,7 @@ Csv *csv_parse(const char *text, const char *name, GError **error)
 
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(CsvRow));
     for (Reader reader = {csv, csv->text, 1}; *reader.at; reader.line++) {
-        if (*reader.at == '#' || (declared && reader.line == 1))
+        if (is_comment(reader.at) || (declared && reader.line == 1))
             reader.at = after_line(reader.at);
         else if (!read_row(&reader, rows, error))
             return NULL;

@@ -10,8 +10,8 @@ typedef struct {
     const char *const *cells; /* without their quotes and outer blanks */
 } CsvRow;
 
-/* Empty rows, lines that start with '#' and a "sep=" line are left out. A header, and any titles
- * above it, are rows like the others. */
+/* Empty rows, comment lines that start with '#' and a "sep=" line are left out. A header, and any
+ * titles above it, are rows like the others. */
 typedef struct {
     char *name;
     char separator;

@@ -123,6 +123,8 @@ char *text_from_bytes(const char *bytes, size_t length, const char *name, GError
             in = g_utf8_next_char(in);
             if (g_unichar_isspace(character))
                 *out++ = ' ';
+            else if (character == 0x2212)
+                *out++ = '-';
             else if (!is_invisible(character))
                 out += g_unichar_to_utf8(character, out);
         }

@@ -21,8 +21,8 @@ char *spelling_advice(const char *word, const char *const *candidates, size_t co
 /* A whole file or pipe, with a NUL after it; "-" is not special. Errors begin "PATH: ". */
 char *read_file_bytes(const char *path, size_t max_bytes, size_t *length, GError **error);
 
-/* Valid UTF-8 with no byte-order mark, "\n" for every line ending and plain spaces for
- * non-breaking ones. A byte that is not UTF-8 becomes U+FFFD. Bytes with a NUL among them, as in
+/* Valid UTF-8 with no byte-order mark, "\n" for every line ending, and ASCII spaces and minus
+ * signs. A byte that is not UTF-8 becomes U+FFFD. Bytes with a NUL among them, as in
  * UTF-16, are an error about `name`. */
 char *text_from_bytes(const char *bytes, size_t length, const char *name, GError **error);
 

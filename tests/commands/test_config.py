@@ -97,6 +97,13 @@ def test_overlays_apply_first_and_are_relative_to_their_file(sweep, tmp_path):
     assert rows != sweep(HEAD)
 
 
+def test_a_doubtful_overlay_is_a_warning(run, tmp_path):
+    (tmp_path / "o.ini").write_text("[machine]\ncpu = skylake\n")
+    (tmp_path / "s.ini").write_text(HEAD + "[machine]\noverlay = o.ini\n")
+    warnings = run("s.ini", "--dry-run").stderr
+    assert "o.ini:2: this overlay is for skylake" in warnings and "sets no parameter" in warnings
+
+
 def test_each_cpu_gets_a_file(run, sweep, tmp_path):
     text = HEAD + "[sweep]\nrob_size = 50%\n"
     (tmp_path / "two.ini").write_text(text.replace("btver2", "btver2, skylake"))
@@ -118,6 +125,7 @@ def test_latencies_are_relative_to_the_baseline(sweep):
 @pytest.mark.parametrize("text", [
     "rob_size,load_queue\n16,unlimited\n8,2\n",
     "\ufeffMachines\r\n\r\nName;ROB size;load_queue;\r\nbig;25%;inf;\r\n;;;\r\nsmall;8,0;2;\r\n",
+    "# two\n#,rob_size,load_queue,Why\n1,16,inf,as shipped\n2,8,2,\n",
     '"rob_size"\t"load_queue"\n"16.0"\t"Unlimited"\n 8 \t 2',
 ])
 def test_listed_points_as_spreadsheets_save_them(sweep, tmp_path, text):
@@ -134,6 +142,7 @@ def test_exported_rows_can_be_listed(run, sweep, tmp_path):
 @pytest.mark.parametrize("text, message", [
     ("rob_sise\n4\n", "p.csv:1: unknown parameter 'rob_sise'; did you mean 'rob_size'?"),
     ("rob_size,rob_size\n4,4\n", "p.csv:1: the column rob_size is repeated"),
+    ("rob_size\n#DIV/0!\n4\n", "p.csv:2: "),
     ("rob_size\n", "p.csv has no points"),
     ("rob_size\n4\n0\n", "p.csv:3: rob_size cannot be 0"),
     ("rob_size\n1,024\n", "p.csv:2: 2 cells under a header of 1"),

@@ -48,6 +48,8 @@ def test_it_finds_the_cheapest_with_a_twentieth_of_the_points(study, name):
         tried, good, _ = study(*SPACES[name], "--set", f"design.seed={seed}")
         assert len(np.unique(tried, axis=0)) == len(tried) <= len(grid) / 20
         best = min(grid[within] @ prices)
+        print(f"{name}: {len(tried)} of {len(grid)} points, cost {min(tried[good] @ prices)}, "
+              f"least {best}")
         assert best <= min(tried[good] @ prices) <= best + abs(best) / 100
 
 
@@ -69,6 +71,7 @@ def test_it_follows_the_front(study):
     costs = grid @ space[2]
     gaps = [found[tried @ space[2] <= limit].min() / times[costs <= limit].min()
             for limit in np.linspace(costs.min(), costs.max(), 20)]
+    print(f"front: {np.mean(gaps) - 1:.2%} slower on average, {max(gaps) - 1:.2%} at most")
     assert np.mean(gaps) < 1.03
 
 

@@ -13,6 +13,8 @@ TEST(value_lists)
     static const char *const cases[][2] = {
         {"rob_size = 16..40 step 8", "rob_size = 16, 24, 32, 40\n"},
         {"rob_size = 16..42 STEP 8", "rob_size = 16, 24, 32, 40\n"},
+        {"rob_size = 3..4;small", "rob_size = 3, 4\n"},
+        {"extra_latency.load = \u22121", "extra_latency.load = -1\n"},
         {"rob_size = 3 .. 5", "rob_size = 3, 4, 5\n"},
         {"rob_size = 4,2,1,2,stock,", "rob_size = 1, 2, 4, 64\n"},
         {"rob_size = \"8, 9\"", "rob_size = 8, 9\n"},
