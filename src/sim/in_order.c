@@ -236,7 +236,7 @@ static void drop_departed(Simulator *simulator)
 
 static void issue_all(Simulator *simulator)
 {
-    while (!simulator->outcome.failure) {
+    for (int64_t issued = 0; !simulator->outcome.failure; issued++) {
         const Op *op = simulator->step->op;
         if (!simulator->blocked.present) {
             if (!may_admit(simulator, op))
@@ -247,7 +247,9 @@ static void issue_all(Simulator *simulator)
             announce_stall(simulator);
             return;
         }
-        if (simulator->window.tail - simulator->window.head > simulator->window.mask)
+        if (issued == MAX_IN_ORDER_BURST)
+            stop_run(simulator, FAILURE_TAKES_NO_TIME, NULL);
+        else if (simulator->window.tail - simulator->window.head > simulator->window.mask)
             stop_run(simulator, FAILURE_OUT_OF_MEMORY, NULL);
         else
             issue(simulator, op);

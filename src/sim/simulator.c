@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SLOTS = 1 << 21 };
-
 Simulator *simulator_new(void)
 {
     Simulator *simulator = aligned_alloc(_Alignof(Simulator), sizeof(Simulator));
@@ -25,7 +23,7 @@ void simulator_load(Simulator *simulator, const Machine *machine, const Kernel *
 {
     Arena *arena = &simulator->kernel_arena;
     arena_reset(arena);
-    simulator->reserved.slots = 0;
+    simulator->reserved.in_flight = 0;
     simulator->reserved.tallies = 0;
     simulator->load_failure = FAILURE_OUT_OF_MEMORY;
     if (setjmp(arena->exhausted))
@@ -38,33 +36,33 @@ void simulator_load(Simulator *simulator, const Machine *machine, const Kernel *
     simulator->load_failure = FAILURE_NONE;
 }
 
-/* The window holds all that can be in flight, and all that an instruction can look back to. */
-static int64_t slots_needed(const Simulator *simulator)
+/* The instructions that can be in flight, or that live renaming can still wait for. */
+static int64_t most_in_flight(const Simulator *simulator)
 {
     const Plan *plan = &simulator->plan;
-    int64_t in_flight = simulator->sizes[SIZE_ROB];
-    if (plan->machine->in_order) {
-        int64_t free_riders = 0;
-        for (int i = 0; i < plan->count; i++)
-            free_riders += plan->ops[i].uops == 0;
-        const int64_t width = simulator->sizes[SIZE_DISPATCH_WIDTH];
-        const int64_t a_cycle = (width + 1) + (width / larger(plan->uops, 1) + 2) * free_riders;
-        in_flight = smaller(a_cycle * (plan->horizon + 1), MAX_SLOTS - 1);
-    } else if (simulator->renames_live) {
-        in_flight *= plan->early_cycles + 2;
-    }
-    return power_of_two_above(larger(in_flight, plan->max_distance));
+    if (!plan->machine->in_order)
+        return (int64_t)simulator->sizes[SIZE_ROB] *
+               (simulator->renames_live ? plan->early_cycles + 2 : 1);
+    int64_t free_riders = 0;
+    for (int i = 0; i < plan->count; i++)
+        free_riders += plan->ops[i].uops == 0;
+    const int64_t width = simulator->sizes[SIZE_DISPATCH_WIDTH];
+    const int64_t a_cycle = (width + 1) + (width / larger(plan->uops, 1) + 2) * free_riders;
+    return plan->uops ? smaller(a_cycle * (plan->horizon + 1), MAX_IN_ORDER_BURST)
+                      : MAX_IN_ORDER_BURST;
 }
 
-static void reserve_window(Simulator *simulator, int64_t slots)
+/* The window also holds all that an instruction can look back to. A load can be waited for by a
+ * store and by a barrier, and a store can wait for a whole iteration's loads. */
+static void reserve_window(Simulator *simulator, int64_t in_flight)
 {
     Arena *arena = &simulator->run_arena;
     Window *window = &simulator->window;
     const Plan *plan = &simulator->plan;
-    /* A load can be waited for by a store and by a barrier. */
-    const int64_t most_links = plan->renamer.max_inputs + MAX_PREDECESSORS + plan->count;
-    const int64_t links =
-        slots * (plan->renamer.max_inputs + MAX_PREDECESSORS + 2) + 2 * most_links;
+    const int64_t slots = power_of_two_above(larger(in_flight, plan->max_distance));
+    const int64_t links_each = plan->renamer.max_inputs + MAX_PREDECESSORS + 2;
+    const int64_t most_links = links_each + plan->count;
+    const int64_t links = (plan->machine->in_order ? 0 : in_flight * links_each) + 2 * most_links;
     const int64_t days = power_of_two_above(plan->horizon + 1);
     const int classes = simulator->units.class_count;
     *window = (Window){.mask = slots - 1,
@@ -85,18 +83,19 @@ static void reserve_window(Simulator *simulator, int64_t slots)
 static bool reserve(Simulator *simulator)
 {
     const RunOptions *options = &simulator->options;
-    const int64_t slots = larger(slots_needed(simulator), simulator->reserved.slots);
+    const int64_t in_flight =
+        larger(power_of_two_above(most_in_flight(simulator)) - 1, simulator->reserved.in_flight);
     const size_t tallies =
         counters_tally_count(&simulator->plan, options->level, options->histogram_bins);
-    if (slots == simulator->reserved.slots && tallies == simulator->reserved.tallies)
+    if (in_flight == simulator->reserved.in_flight && tallies == simulator->reserved.tallies)
         return true;
 
     Arena *arena = &simulator->run_arena;
     arena_reset(arena);
-    simulator->reserved.slots = 0;
+    simulator->reserved.in_flight = 0;
     if (setjmp(arena->exhausted))
         return false;
-    reserve_window(simulator, slots);
+    reserve_window(simulator, in_flight);
     Period *period = &simulator->period;
     period->marked.words = ARENA_RAW_ARRAY(arena, int64_t, signature_capacity(simulator));
     period->current.words = ARENA_RAW_ARRAY(arena, int64_t, signature_capacity(simulator));
@@ -105,7 +104,7 @@ static bool reserve(Simulator *simulator)
     simulator->counters.tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
     simulator->report_arrays = ARENA_RAW_ARRAY(arena, int64_t, WAIT_KINDS * simulator->plan.count);
     simulator->inputs = ARENA_RAW_ARRAY(arena, Input, simulator->plan.renamer.max_inputs);
-    simulator->reserved.slots = slots;
+    simulator->reserved.in_flight = in_flight;
     simulator->reserved.tallies = tallies;
     return true;
 }
@@ -292,6 +291,7 @@ const char *failure_text(Failure failure)
         [FAILURE_BUSY_UNIT_TAKEN] =
             "must issue to a unit that is busy, which leaves LLVM's model in an undefined state",
         [FAILURE_TOO_MANY_UNITS] = "the kernel can use more than 64 execution units",
+        [FAILURE_TAKES_NO_TIME] = "the kernel has no micro-ops, and so takes no time on this core",
         [FAILURE_OVERFLOW] = "the counts do not fit in 63 bits; use fewer iterations",
         [FAILURE_OUT_OF_MEMORY] = "there is not enough memory for the instructions in flight"};
     return texts[failure];

@@ -5,6 +5,10 @@
 #include "sim/memory_order.h"
 #include "sim/period.h"
 
+/* Instructions in flight on an in-order core, and issued by it in one cycle. Only those without
+ * micro-ops come near it. */
+enum { MAX_IN_ORDER_BURST = (1 << 21) - 1 };
+
 /* The instruction that an in-order core is trying to issue. */
 typedef struct {
     bool present;
@@ -69,7 +73,7 @@ struct Simulator {
     Arena kernel_arena;
     Arena run_arena;
     struct {
-        int64_t slots;
+        int64_t in_flight;
         size_t tallies;
     } reserved;
 };

@@ -56,3 +56,12 @@ TEST(instructions_lost_during_a_carry_keep_their_registers_through_extrapolation
     CU_ASSERT_EQUAL(outcome->statistics.rob_peak, plain.rob_peak);
     CU_ASSERT_DOUBLE_EQUAL(outcome->statistics.rob_occupancy, plain.rob_occupancy, 0);
 }
+
+TEST(a_kernel_that_takes_no_time_has_no_steady_state)
+{
+    Toy *toy = in_order_toy();
+    Instruction *hint = toy_add(toy, PORT_0, 0, NO_REGISTER, NO_REGISTER);
+    hint->uops = hint->use_count = 0;
+    CU_ASSERT_EQUAL(toy_run(toy, 1000, true)->statistics.cycles, 1);
+    CU_ASSERT_EQUAL(toy_run(toy, ITERATIONS_STEADY, true)->failure, FAILURE_TAKES_NO_TIME);
+}
