@@ -102,7 +102,7 @@ char *prepare_assembly(const Target *target, const char *text, bool decodes)
 char *repair_line(const Target *target, const char *line)
 {
     GString *repaired = g_string_new(line);
-    for (size_t i = 0; i < G_N_ELEMENTS(REPAIRS); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(REPAIRS) && repaired->str[0] != '"'; i++)
         if (!REPAIRS[i].backend || target_is(target, REPAIRS[i].backend))
             rewrite(repaired, REPAIRS[i].pattern, REPAIRS[i].replacement);
     return g_string_free(repaired, false);

@@ -22,6 +22,14 @@ Graph *graph_new(const Source *source, int first, int end);
 void graph_free(Graph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_free)
 
+/* The nodes that a node dominates, itself first, have `size` consecutive places. */
+typedef struct {
+    int place;
+    int size;
+} Dominance;
+
+Dominance *find_dominance(const Graph *graph); /* by node; for g_free */
+
 typedef struct {
     GArray *path;  /* the nodes of one trip, from the first in the text on */
     int header;    /* the node through which it is entered */

@@ -1,52 +1,23 @@
-/* Natural loops. A depth-first search finds the edges that lead back to an ancestor. Walking back
- * from them collects the body; if that walk escapes the ancestor's subtree, there is a way in that
- * avoids the header, and the cycle is no loop. */
+/* Natural loops: an edge to a node that dominates its source closes one, and the body is what can
+ * reach that source without passing the header. */
 #include "kernel/graph.h"
 
-/* A failed walk longer than this is not repeated, which keeps tangled code from taking long. */
-enum { LONG_WALK = 1000 };
-
 typedef struct {
-    int entered; /* its number in the search, from 1 */
-    int left;    /* the highest number in its subtree */
-    int root;    /* the search starts again at whatever the entry does not reach */
-    int edge;    /* the next to follow */
-    int walk;    /* 1 + the header of the latest walk that met it */
+    int edge; /* the next to follow */
+    int walk; /* 1 + the header of the latest walk that met it */
     bool is_on_trip;
     bool has_loop; /* it is in, or heads, a loop that was already found */
 } Node;
 
-static void search_from(const Graph *graph, Node *nodes, int root, GArray *order)
+static bool dominates(const Dominance *header, const Dominance *node)
 {
-    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(int));
-    g_array_append_val(stack, root);
-    while (stack->len) {
-        int here = g_array_index(stack, int, stack->len - 1);
-        Node *node = &nodes[here];
-        if (!node->entered) {
-            g_array_append_val(order, here);
-            *node =
-                (Node){.entered = (int)order->len, .root = root, .edge = graph->out.start[here]};
-        }
-        if (node->edge == graph->out.start[here + 1]) {
-            node->left = (int)order->len;
-            g_array_set_size(stack, stack->len - 1);
-            continue;
-        }
-        int next = graph->out.nodes[node->edge++];
-        if (!nodes[next].entered)
-            g_array_append_val(stack, next);
-    }
-}
-
-static bool descends(const Node *node, const Node *ancestor)
-{
-    return node->entered >= ancestor->entered && node->entered <= ancestor->left;
+    return node->place >= header->place && node->place < header->place + header->size;
 }
 
 typedef enum { NO_LOOP, OUTER_LOOP, INNERMOST_LOOP } Finding;
 
-static Finding collect_body(const Graph *graph, Node *nodes, int header, GArray *body)
+static Finding collect_body(const Graph *graph, const Dominance *dominance, Node *nodes, int header,
+                            GArray *body)
 {
     Finding finding = NO_LOOP;
     g_array_set_size(body, 0);
@@ -56,18 +27,14 @@ static Finding collect_body(const Graph *graph, Node *nodes, int header, GArray 
         int here = g_array_index(body, int, i);
         for (int edge = graph->in.start[here]; edge < graph->in.start[here + 1]; edge++) {
             int before = graph->in.nodes[edge];
-            Node *node = &nodes[before];
-            bool is_inside = descends(node, &nodes[header]);
-            if (node->root != nodes[header].root || (here == header && !is_inside))
+            if (!dominates(&dominance[header], &dominance[before]))
                 continue;
-            if (!is_inside)
-                return body->len > LONG_WALK ? OUTER_LOOP : NO_LOOP;
-            if (node->has_loop)
+            if (nodes[before].has_loop)
                 return OUTER_LOOP;
             finding = INNERMOST_LOOP;
-            if (node->walk != header + 1)
+            if (nodes[before].walk != header + 1)
                 g_array_append_val(body, before);
-            node->walk = header + 1;
+            nodes[before].walk = header + 1;
         }
     }
     return finding;
@@ -122,17 +89,17 @@ static void loop_clear(void *loop)
 GArray *innermost_loops(const Graph *graph)
 {
     g_autofree Node *nodes = g_new0(Node, graph->count + 1);
-    g_autoptr(GArray) order = g_array_new(false, false, sizeof(int));
-    for (int root = 0; root < graph->count; root++)
-        if (!nodes[root].entered)
-            search_from(graph, nodes, root, order);
+    g_autofree Dominance *dominance = find_dominance(graph);
+    g_autofree int *order = g_new0(int, graph->count + 1);
+    for (int node = 0; node < graph->count; node++)
+        order[dominance[node].place] = node;
 
     GArray *loops = g_array_new(false, false, sizeof(Loop));
     g_array_set_clear_func(loops, loop_clear);
     g_autoptr(GArray) body = g_array_new(false, false, sizeof(int));
-    for (int i = graph->count - 1; i >= 0; i--) { /* inner headers come later in the search */
-        int header = g_array_index(order, int, i);
-        Finding finding = collect_body(graph, nodes, header, body);
+    for (int i = graph->count - 1; i >= 0; i--) { /* an inner header has a later place */
+        int header = order[i];
+        Finding finding = collect_body(graph, dominance, nodes, header, body);
         for (guint j = 0; finding != NO_LOOP && j < body->len; j++)
             nodes[g_array_index(body, int, j)].has_loop = true;
         if (finding != INNERMOST_LOOP)

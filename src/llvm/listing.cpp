@@ -85,10 +85,10 @@ bool find_target_address(const Target &target, const MCInst &inst, uint64_t addr
 {
     if (!target.triple.isSystemZ())
         return target.analysis && target.analysis->evaluateBranch(inst, address, size, result);
-    // This disassembler gives the address itself, as the last operand of a relative branch.
+    // The distance is the last operand.
     if (!inst.size() || !inst.getOperand(inst.size() - 1).isImm())
         return false;
-    result = inst.getOperand(inst.size() - 1).getImm();
+    result = address + inst.getOperand(inst.size() - 1).getImm();
     return true;
 }
 

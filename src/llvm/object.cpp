@@ -16,6 +16,7 @@ namespace
 struct Boundary {
     StringRef function;
     bool is_data = false;
+    bool ends_function = false;
 };
 using Boundaries = std::map<uint64_t, Boundary>; // by address
 
@@ -63,8 +64,11 @@ std::map<uint64_t, Boundaries> boundaries_by_section(const ObjectFile &object)
         bool is_mapping = name.starts_with("$");
         if ((!is_function && !is_mapping) || (object.isMachO() && name.starts_with("ltmp")))
             continue;
-        Boundary &boundary =
-            sections[section->getIndex()][value_or(symbol.getAddress(), uint64_t{0})];
+        Boundaries &boundaries = sections[section->getIndex()];
+        uint64_t address = value_or(symbol.getAddress(), uint64_t{0});
+        if (uint64_t size = object.isELF() ? llvm::object::ELFSymbolRef(symbol).getSize() : 0)
+            boundaries[address + size].ends_function = true;
+        Boundary &boundary = boundaries[address];
         if (is_mapping)
             boundary.is_data = name.starts_with("$d");
         else if (boundary.function.empty())
@@ -132,9 +136,11 @@ void read_section(Listing &listing, const SectionRef &section, Boundaries &bound
             break;
         auto next = std::next(here);
         uint64_t size = next == boundaries.end() ? bytes.size() : next->first - here->first;
-        if (!here->second.function.empty())
-            listing_add_function(&listing, here->second.function.str().c_str(),
-                                 static_cast<int>(section.getIndex()), 0);
+        std::string name = here->second.function.str();
+        if (name.empty() && here->second.ends_function) // one whose symbol was stripped may follow
+            name = "code_" + llvm::utohexstr(here->first, true);
+        if (!name.empty())
+            listing_add_function(&listing, name.c_str(), static_cast<int>(section.getIndex()), 0);
         if (!here->second.is_data)
             bridge::add_code(listing, bytes.drop_front(start).take_front(size), here->first, 0);
     }

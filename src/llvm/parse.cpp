@@ -1,6 +1,7 @@
 // Assembly text to a listing, through LLVM's assembler.
 #include "llvm/internal.h"
 
+#include <llvm/MC/MCExpr.h>
 #include <llvm/MC/MCParser/AsmLexer.h>
 #include <llvm/MC/MCParser/MCAsmParser.h>
 #include <llvm/MC/MCParser/MCTargetAsmParser.h>
@@ -62,6 +63,13 @@ class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
         data.bytes = bytes;
         data.size = static_cast<int>(size);
         record(data, place);
+    }
+
+    void emitValueImpl(const llvm::MCExpr *expression, unsigned size, SMLoc) override
+    {
+        int64_t value = 0;
+        if (expression->evaluateAsAbsolute(value))
+            emitIntValue(static_cast<uint64_t>(value), size);
     }
 
     void HandleComment(SMLoc location, StringRef comment) override

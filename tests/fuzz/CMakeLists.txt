@@ -1,0 +1,17 @@
+# Each NAME.c here is a libFuzzer harness, built as fuzz_NAME.
+option(MCA_SWEEP_FUZZ "Build the libFuzzer harnesses; needs clang" OFF)
+if(NOT MCA_SWEEP_FUZZ)
+  return()
+endif()
+
+foreach(folder model config kernel)
+  target_compile_options(sweep_${folder} PRIVATE -fsanitize=fuzzer-no-link)
+endforeach()
+file(GLOB harnesses CONFIGURE_DEPENDS *.c)
+foreach(harness ${harnesses})
+  cmake_path(GET harness STEM name)
+  add_executable(fuzz_${name} ${harness})
+  target_include_directories(fuzz_${name} PRIVATE ../unit)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${name} sweep_config sweep_kernel)
+endforeach()
