@@ -5,15 +5,17 @@
 
 #include "cli/command.h"
 #include "cli/dry_run.h"
+#include "cli/launcher.h"
 #include "cli/signals.h"
 #include "cli/task.h"
 
-enum { MAX_THREADS = 4096, MAX_SHARDS = 1000000 };
+enum { MAX_THREADS = 4096 };
 
 typedef struct {
     Request request;
     gboolean dry_run;
     int shard;
+    Ranks ranks;
 } Call;
 
 static bool parse_shard(const char *text, Call *call, GError **error)
@@ -38,37 +40,23 @@ static bool parse_call(int argc, char **argv, Call *call, GError **error)
     Request *request = &call->request;
     request->threads = MIN(omp_get_max_threads(), MAX_THREADS);
     g_autofree char *shard = NULL;
-    const GOptionEntry options[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
-         "The results file; by default results/NAME.h5", "FILE"},
-        {"threads", 'j', 0, G_OPTION_ARG_INT, &request->threads,
-         "By default OMP_NUM_THREADS, or else all usable CPUs", "N"},
-        {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request->overrides,
-         "Replace a line of the config; may be repeated", "SECTION.KEY=VALUE"},
-        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &call->dry_run,
-         "Check the config, and estimate time and size", NULL},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &request->force,
-         "Replace the results or the unfinished work of another study", NULL},
-        {"shard", 0, 0, G_OPTION_ARG_STRING, &shard,
-         "Run one of N shards, counted from 0, for 'merge' to join", "I/N"},
-        {"no-shortcuts", 0, 0, G_OPTION_ARG_NONE, &request->no_shortcuts,
-         "Simulate every cycle of every point; the results are the same", NULL},
-        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &request->quiet, "Print no progress and no answers",
-         NULL},
-        {0}};
-    if (!parse_options(&argc, &argv, "CONFIG.ini",
+    const GOptionEntry options[] = {{"threads", 'j', 0, G_OPTION_ARG_INT, &request->threads,
+                                     "By default OMP_NUM_THREADS, or else all usable CPUs", "N"},
+                                    {"dry-run", 0, 0, G_OPTION_ARG_NONE, &call->dry_run,
+                                     "Check the config, and estimate time and size", NULL},
+                                    {"shard", 0, 0, G_OPTION_ARG_STRING, &shard,
+                                     "Run one of N shards, counted from 0, for 'merge' to join",
+                                     "I/N"},
+                                    {"quiet", 'q', 0, G_OPTION_ARG_NONE, &request->quiet,
+                                     "Print no progress and no answers", NULL},
+                                    {0}};
+    if (!request_parse(request, argc, argv, "CONFIG.ini",
                        "Runs a study. After an interruption, the same command continues it.",
                        options, error))
         return false;
-    if (argc != 2)
-        return fail(error, ERROR_USAGE, "a run takes one config; see 'mca-sweep run --help'");
-    request->config = g_strdup(argv[1]);
     if (request->threads < 1 || request->threads > MAX_THREADS)
         return fail(error, ERROR_USAGE, "-j %d: out of range; use 1 to %d threads",
                     request->threads, MAX_THREADS);
-    if (request->output && (!*request->output || g_str_has_suffix(request->output, "/")))
-        return fail(error, ERROR_USAGE, "-o '%s': not a file's name; give one such as out.h5",
-                    request->output);
     return !shard || parse_shard(shard, call, error);
 }
 
@@ -85,8 +73,9 @@ static double seconds_since(int64_t start)
     return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 }
 
-static void note_resumption(const Task *task, const GArray *spans)
+static void note_resumption(const Task *task)
 {
+    g_autoptr(GArray) spans = output_missing(task->output);
     const Description *description = task->sweep.description;
     int64_t total = description->point_count * description->kernel_count;
     int64_t left = spans_points(output_layout(task->output), spans);
@@ -99,6 +88,10 @@ static void note_resumption(const Task *task, const GArray *spans)
 
 static int run_shard(Task *task, const Call *call)
 {
+    if (task_needs_no_shards(task)) {
+        fprintf(stderr, "%s: already finished; use --force to run its shards again\n", task->path);
+        return 0;
+    }
     g_autoptr(GError) error = NULL;
     int64_t start = g_get_monotonic_time();
     g_autoptr(GArray) spans = task_shard(task, call->shard, call->request.shard_count);
@@ -117,14 +110,11 @@ static int run_shard(Task *task, const Call *call)
     return 0;
 }
 
-static int run_whole(Task *task, const Call *call)
+/* Runs what is still missing, and merges. */
+static int finish(Task *task, const Call *call, int64_t start)
 {
     g_autoptr(GError) error = NULL;
-    int64_t start = g_get_monotonic_time();
-    if (!task_choose_points(task, &error))
-        return stop_signal ? report_interruption(call) : report_error(error);
     g_autoptr(GArray) spans = output_missing(task->output);
-    note_resumption(task, spans);
     if (!task_run(task, spans, &error))
         return report_error(error);
     if (stop_signal)
@@ -137,32 +127,44 @@ static int run_whole(Task *task, const Call *call)
     return status;
 }
 
-/* Everything that can be refused is, before anything runs. */
-static bool open_tasks(const GPtrArray *jobs, const Call *call, GPtrArray *tasks, GError **error)
+static int run_whole(Task *task, const Call *call)
 {
-    for (guint i = 0; i < jobs->len; i++) {
-        Job *job = jobs->pdata[i];
-        if (call->request.shard_count && job->study->method == METHOD_SEARCH)
-            return fail_at(error, config_entry(job->study->config, "design", "method"),
-                           "a search chooses each point from the ones before, so it has no shards; "
-                           "run it without --shard");
-        Task *task = task_new(job, &call->request);
-        g_ptr_array_add(tasks, task);
-        if (!call->dry_run && !task_open(task, error))
-            return false;
+    g_autoptr(GError) error = NULL;
+    int64_t start = g_get_monotonic_time();
+    if (!task_choose_points(task, &error))
+        return stop_signal ? report_interruption(call) : report_error(error);
+    note_resumption(task);
+    return finish(task, call, start);
+}
+
+/* Rank 0 speaks for all. It also makes up for any gap between the shares, which ranks leave if
+ * their file system shows them different parts. */
+static int run_on_ranks(Task *task, const Call *call)
+{
+    bool leads = call->ranks.rank == 0;
+    if (task->job->study->method == METHOD_SEARCH) {
+        if (leads)
+            report_warning("a search cannot be spread over ranks; rank 0 runs it alone");
+        return leads ? run_whole(task, call) : 0;
     }
-    return true;
+    int64_t start = g_get_monotonic_time();
+    note_resumption(task);
+    int status = launcher_run_share(&call->ranks, task);
+    if (leads && status == 0)
+        return finish(task, call, start);
+    return leads && status > EXIT_SIGNAL_BASE ? report_interruption(call) : status;
 }
 
 static int run_task(Task *task, const Call *call)
 {
-    const GPtrArray *warnings = task->job->warnings;
-    for (guint i = 0; i < warnings->len; i++)
-        report_warning("%s", (const char *)warnings->pdata[i]);
+    if (call->ranks.rank == 0)
+        task_print_warnings(task);
     g_autoptr(GError) error = NULL;
     if (call->dry_run)
         return print_dry_run(task, call->shard, &error) ? 0 : report_error(error);
     catch_stop_signals();
+    if (call->ranks.size > 1)
+        return (int)ranks_largest(&call->ranks, run_on_ranks(task, call));
     return call->request.shard_count ? run_shard(task, call) : run_whole(task, call);
 }
 
@@ -172,9 +174,13 @@ static int run_config(const Call *call)
     g_autoptr(Config) config =
         config_read(call->request.config, (const char *const *)call->request.overrides, &error);
     g_autoptr(GPtrArray) jobs = config ? prepare_jobs(config, &error) : NULL;
-    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free);
-    if (!jobs || !open_tasks(jobs, call, tasks, &error))
-        return report_error(error);
+    g_autoptr(GPtrArray) tasks =
+        jobs ? tasks_new(jobs, &call->request, !call->dry_run, &error) : NULL;
+    int refusal = launcher_report(&call->ranks, error);
+    if (refusal == 0 && !launcher_check_tasks(&call->ranks, tasks, &error))
+        refusal = launcher_report(&call->ranks, error);
+    if (refusal != 0)
+        return refusal;
     int worst = 0;
     for (guint i = 0; i < tasks->len; i++) {
         int status = run_task(tasks->pdata[i], call);
@@ -185,11 +191,23 @@ static int run_config(const Call *call)
     return worst;
 }
 
+/* A process that is told its shard stands alone, whatever started it. */
+static bool join_ranks(Call *call, GError **error)
+{
+    if (call->request.shard_count || call->dry_run)
+        return true;
+    bool joined = launcher_join(&call->ranks, error);
+    call->request.quiet |= call->ranks.rank > 0;
+    return joined;
+}
+
 int run_command(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    Call call = {0};
-    int status = parse_call(argc, argv, &call, &error) ? run_config(&call) : report_error(error);
+    Call call = {.ranks.size = 1};
+    bool ready = parse_call(argc, argv, &call, &error) && join_ranks(&call, &error);
+    int status = ready ? run_config(&call) : report_error(error);
+    ranks_leave(&call.ranks);
     request_clear(&call.request);
     return status;
 }

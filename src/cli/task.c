@@ -12,37 +12,6 @@
 
 enum { SAVE_SECONDS = 2 };
 
-void request_clear(Request *request)
-{
-    g_free(request->config);
-    g_free(request->output);
-    g_strfreev(request->overrides);
-}
-
-static void append_word(GString *command, const char *option, const char *word)
-{
-    bool plain = *word;
-    for (const char *c = word; *c; c++)
-        plain = plain && (g_ascii_isalnum(*c) || strchr("+,-./:=@_", *c));
-    g_autofree char *quoted = g_shell_quote(word);
-    g_string_append_printf(command, "%s %s", option, plain ? word : quoted);
-}
-
-char *request_command(const Request *request)
-{
-    GString *command = g_string_new("mca-sweep");
-    append_word(command, strpbrk(request->config, "./") ? "" : " run", request->config);
-    if (request->output)
-        append_word(command, " -o", request->output);
-    for (GStrv override = request->overrides; override && *override; override++)
-        append_word(command, " --set", *override);
-    if (request->no_shortcuts)
-        g_string_append(command, " --no-shortcuts");
-    if (request->force)
-        g_string_append(command, " --force");
-    return g_string_free(command, false);
-}
-
 Task *task_new(Job *job, const Request *request)
 {
     Task *task = g_new(Task, 1);
@@ -119,6 +88,37 @@ bool task_open(Task *task, GError **error)
     if (task->job->study->method == METHOD_SEARCH)
         explore_nothing(&task->sweep);
     return open_output(task, error);
+}
+
+GPtrArray *tasks_new(const GPtrArray *jobs, const Request *request, bool open, GError **error)
+{
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free);
+    for (guint i = 0; i < jobs->len; i++) {
+        Job *job = jobs->pdata[i];
+        if (request->shard_count && job->study->method == METHOD_SEARCH) {
+            fail_at(error, config_entry(job->study->config, "design", "method"),
+                    "a search chooses each point from the ones before, so it has no shards; "
+                    "run it without --shard");
+            return NULL;
+        }
+        Task *task = task_new(job, request);
+        g_ptr_array_add(tasks, task);
+        if (open && !task_open(task, error))
+            return NULL;
+    }
+    return g_steal_pointer(&tasks);
+}
+
+void task_print_warnings(const Task *task)
+{
+    const GPtrArray *warnings = task->job->warnings;
+    for (guint i = 0; i < warnings->len; i++)
+        report_warning("%s", (const char *)warnings->pdata[i]);
+}
+
+bool task_needs_no_shards(const Task *task)
+{
+    return !task->request->force && output_is_finished(task->output);
 }
 
 bool task_choose_points(Task *task, GError **error)

@@ -3,25 +3,8 @@
 #define MCA_SWEEP_CLI_TASK_H
 
 #include "cli/prepare.h"
+#include "cli/request.h"
 #include "sweep/runner.h"
-
-/* The options of a run. It owns its strings. */
-typedef struct {
-    char *config;
-    char *output; /* -o, or NULL */
-    GStrv overrides;
-    int threads;
-    gboolean no_shortcuts;
-    gboolean force;
-    gboolean quiet;
-    int shard_count; /* 0 if the study is not run in shards */
-} Request;
-
-void request_clear(Request *request);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
-
-/* The command that repeats the request, quoted for a shell, without --shard. Free with g_free. */
-char *request_command(const Request *request);
 
 typedef struct {
     const Request *request;
@@ -39,6 +22,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 
 /* Finds what is already done, and refuses another study's output. Changes no file. */
 bool task_open(Task *task, GError **error);
+
+/* An array that owns a task for each job. If `open`, all that can be refused is, before any runs.
+ */
+GPtrArray *tasks_new(const GPtrArray *jobs, const Request *request, bool open, GError **error);
+
+void task_print_warnings(const Task *task);
+
+/* Whether the results are there already. Unless forced, shards then have nothing to do. */
+bool task_needs_no_shards(const Task *task);
 
 /* Runs the search, if the study is one. Comes after task_open and before the rest. */
 bool task_choose_points(Task *task, GError **error);

@@ -256,3 +256,9 @@ char *file_name_text(const char *text)
     }
     return g_string_free(name, FALSE);
 }
+
+char *shell_word(const char *text)
+{
+    const char *harmless = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:=@_";
+    return *text && !text[strspn(text, harmless)] ? g_strdup(text) : g_shell_quote(text);
+}

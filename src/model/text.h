@@ -50,6 +50,9 @@ char *excerpt_text(const char *text);
 /* Appends a cell of text, quoted as needed. A "'" goes before what a spreadsheet would run. */
 void append_csv_text(GString *row, const char *text);
 
+/* The text as one word of a shell's command, quoted only if it must be. */
+char *shell_word(const char *text);
+
 /* One harmless component of a path, at most 120 bytes long. Different texts may give the same. */
 char *file_name_text(const char *text);
 

@@ -1,0 +1,163 @@
+/* mca-sweep submit: hands the missing shards of a study, and their merge, to Slurm. */
+#include <stdio.h>
+#include <string.h>
+
+#include "batch/slurm.h"
+#include "cli/command.h"
+#include "cli/installed.h"
+#include "cli/task.h"
+#include "model/text.h"
+
+typedef struct {
+    Request request;
+    gboolean dry_run;
+    char **sbatch_options;
+} Call;
+
+static bool check_sbatch_options(char **options, GError **error)
+{
+    for (; *options; options++)
+        if (g_regex_match_simple("^(-a|--(array|wrap|test-only)(=|$))", *options, G_REGEX_RAW, 0))
+            return fail(error, ERROR_USAGE,
+                        "%s: submit writes the script and the array itself; use --shards and "
+                        "--dry-run",
+                        *options);
+    return true;
+}
+
+static bool parse_call(int argc, char **argv, Call *call, GError **error)
+{
+    int own = 1;
+    while (own < argc && !g_str_equal(argv[own], "--"))
+        own++;
+    call->sbatch_options = argv + MIN(own + 1, argc);
+
+    Request *request = &call->request;
+    const GOptionEntry options[] = {
+        {"shards", 0, 0, G_OPTION_ARG_INT, &request->shard_count,
+         "The number of tasks to cut the study into", "N"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &call->dry_run,
+         "Print the scripts and the sbatch commands, and submit nothing", NULL},
+        {0}};
+    if (!request_parse(request, own, argv, "CONFIG.ini --shards N [-- SBATCH OPTIONS]",
+                       "Runs a study as a Slurm job array, followed by a job that merges it.\n"
+                       "Submitting again runs only the shards that are missing.",
+                       options, error))
+        return false;
+    if (request->shard_count < 1 || request->shard_count > MAX_SHARDS)
+        return fail(error, ERROR_USAGE, "submit needs --shards N, with N from 1 to %d", MAX_SHARDS);
+    return check_sbatch_options(call->sbatch_options, error);
+}
+
+/* Marks the task's missing shards and adds its merge, unless it is finished. */
+static void add_work(const Task *task, const char *program, bool *missing, GPtrArray *merges)
+{
+    if (task_needs_no_shards(task)) {
+        printf("%s is finished; there is nothing to submit for it\n", task->path);
+        return;
+    }
+    g_autoptr(GArray) shards = output_missing_shards(task->output, task->request->shard_count);
+    for (guint i = 0; i < shards->len; i++)
+        missing[g_array_index(shards, int, i)] = true;
+    g_autofree char *absolute = g_canonicalize_filename(task->path, NULL);
+    g_autofree char *path = shell_word(absolute);
+    const char *force = task->request->force ? " --force" : "";
+    g_ptr_array_add(merges, g_strdup_printf("%s merge%s %s", program, force, path));
+}
+
+static void print_jobs(const GPtrArray *jobs, const char *log_folder)
+{
+    for (guint i = 0; i < jobs->len; i++) {
+        const SlurmJob *job = jobs->pdata[i];
+        bool waits = i > 0 && i + 1 == jobs->len;
+        g_auto(GStrv) command = slurm_command(job, log_folder, waits ? "ARRAY_IDS" : "");
+        fputs(i ? "\n#" : "#", stdout);
+        for (char **word = command; *word; word++) {
+            g_autofree char *quoted = shell_word(*word);
+            g_autofree char *shown = terminal_text(quoted);
+            printf(" %s", shown);
+        }
+        printf("\n%s", job->script);
+    }
+}
+
+static bool send_jobs(const GPtrArray *jobs, const Submission *submission, GError **error)
+{
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+    bool sent = slurm_submit(jobs, submission->log_folder, ids, error);
+    for (guint i = 0; i < ids->len; i++)
+        printf("submitted job %s: %s\n", (char *)ids->pdata[i],
+               ((const SlurmJob *)jobs->pdata[i])->script_name);
+    int missing = 0;
+    for (int i = 0; i < submission->shard_count; i++)
+        missing += submission->missing[i];
+    if (sent)
+        printf("%d of %d shards to run; scripts and logs are in %s\n", missing,
+               submission->shard_count, submission->log_folder);
+    return sent;
+}
+
+/* A dry run works on a machine without Slurm. */
+static int array_limit(bool dry_run, GError **error)
+{
+    g_autofree char *scontrol = g_find_program_in_path("scontrol");
+    return dry_run && !scontrol ? SLURM_DEFAULT_ARRAY_LIMIT : slurm_array_limit(error);
+}
+
+static bool submit_tasks(const GPtrArray *tasks, const Call *call, GError **error)
+{
+    g_autofree char *path = program_path(error);
+    if (!path)
+        return false;
+    g_autofree char *program = shell_word(path);
+    g_autofree bool *missing = g_new0(bool, call->request.shard_count);
+    g_autoptr(GPtrArray) merges = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < tasks->len; i++)
+        add_work(tasks->pdata[i], program, missing, merges);
+    if (merges->len == 0)
+        return true;
+
+    g_autofree char *working_folder = g_get_current_dir();
+    g_autofree char *output = g_canonicalize_filename(((Task *)tasks->pdata[0])->path, NULL);
+    g_autofree char *log_folder = g_strconcat(output, ".slurm", NULL);
+    g_autofree char *base = g_path_get_basename(output);
+    g_autofree char *name = file_name_text(base);
+    g_autofree char *run = request_command_of(program, &call->request);
+    Submission submission = {.name = name,
+                             .working_folder = working_folder,
+                             .log_folder = log_folder,
+                             .run = run,
+                             .merges = merges,
+                             .shard_count = call->request.shard_count,
+                             .missing = missing,
+                             .array_limit = array_limit(call->dry_run, error),
+                             .options = call->sbatch_options};
+    if (submission.array_limit == 0)
+        return false;
+    g_autoptr(GPtrArray) jobs = slurm_plan(&submission);
+    if (call->dry_run)
+        print_jobs(jobs, log_folder);
+    return call->dry_run || send_jobs(jobs, &submission, error);
+}
+
+static bool submit(const Call *call, GError **error)
+{
+    g_autoptr(Config) config =
+        config_read(call->request.config, (const char *const *)call->request.overrides, error);
+    g_autoptr(GPtrArray) jobs = config ? prepare_jobs(config, error) : NULL;
+    g_autoptr(GPtrArray) tasks = jobs ? tasks_new(jobs, &call->request, true, error) : NULL;
+    if (!tasks)
+        return false;
+    for (guint i = 0; i < tasks->len; i++)
+        task_print_warnings(tasks->pdata[i]);
+    return submit_tasks(tasks, call, error);
+}
+
+int submit_command(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    Call call = {0};
+    bool submitted = parse_call(argc, argv, &call, &error) && submit(&call, &error);
+    request_clear(&call.request);
+    return submitted ? 0 : report_error(error);
+}
