@@ -110,6 +110,36 @@ std::string describe(const History &history, const Machine &machine)
     return text;
 }
 
+bool are_parts_of_one_register(const Machine &machine, RegisterId a, RegisterId b)
+{
+    auto with_wider = [&](RegisterId id) {
+        const Register &part = machine.registers[id];
+        std::vector<RegisterId> wider(part.above, part.above + part.above_count);
+        wider.push_back(id);
+        return wider;
+    };
+    std::vector<RegisterId> around_b = with_wider(b);
+    return llvm::any_of(with_wider(a),
+                        [&](RegisterId id) { return llvm::is_contained(around_b, id); });
+}
+
+// Where writes to several parts of an operand are due at once, LLVM blames the one that lies
+// lowest on the heap, so either is right.
+void accept_ties(std::vector<History> &ours, const std::vector<History> &theirs,
+                 const Machine &machine)
+{
+    for (size_t i = 0; i < ours.size(); i++) {
+        auto &a = ours[i].facts;
+        const auto &b = theirs[i].facts;
+        if (a[FACT_REGISTER_WAIT] == b[FACT_REGISTER_WAIT] &&
+            a[FACT_REGISTER] != b[FACT_REGISTER] &&
+            are_parts_of_one_register(machine, a[FACT_REGISTER], b[FACT_REGISTER])) {
+            a[FACT_REGISTER_PRODUCER] = b[FACT_REGISTER_PRODUCER];
+            a[FACT_REGISTER] = b[FACT_REGISTER];
+        }
+    }
+}
+
 // The difference that comes first in time, since all later ones may follow from it.
 std::string compare_histories(const std::vector<History> &ours, const std::vector<History> &theirs,
                               const Applied &applied)
@@ -249,6 +279,7 @@ Verdict compare_case(Simulator *simulator, const Case &test, Random &random)
 
     ReferenceResult expected =
         run_reference(test.code, test.settings, {test.iterations, LEVEL_FULL, test.histogram_bins});
+    accept_ties(recorder.histories, expected.histories, applied.machine);
     if (verdict.status == STATUS_GOOD || expected.statistics.status == STATUS_GOOD)
         verdict.difference = compare_histories(recorder.histories, expected.histories, applied);
     if (verdict.difference.empty())
