@@ -3,12 +3,16 @@
 #include <math.h>
 #include <omp.h>
 #include <string.h>
+#include <time.h>
 
 #include "sweep/evaluator.h"
 #include "sweep/search.h"
 
 /* Rounds of simulations grow to this many microseconds; the answers are saved between rounds. */
 enum { ROUND_TIME = 50000 };
+
+/* On a busy host, threads take longer to meet than a round of fewer microseconds takes alone. */
+enum { LEAST_SHARED_TIME = 4000 };
 
 typedef struct {
     Output *output;
@@ -18,6 +22,8 @@ typedef struct {
     GPtrArray *evaluators; /* by thread */
     GArray *answers;       /* cycles per iteration, in the order asked; 0 if not yet known */
     int64_t done;
+    int64_t total;
+    double simulation_time; /* a running mean, in microseconds */
     int64_t save_due;
 } Exploration;
 
@@ -31,29 +37,40 @@ static double cycles_per_iteration(const Exploration *exploration, int kernel, c
     return (double)statistics->cycles / (double)statistics->iterations;
 }
 
+static double thread_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
 /* Runs simulations `first` to `end` of a batch, counted kernel by kernel. */
-static void run_round(const Exploration *exploration, const double *points, int count,
-                      int64_t first, int64_t end, double *answers)
+static void run_round(Exploration *exploration, const double *points, int count, int64_t first,
+                      int64_t end, double *answers)
 {
     const Sweep *sweep = exploration->sweep;
-#pragma omp parallel for num_threads(exploration->settings->threads) schedule(dynamic)
+    bool shared = (double)(end - first) * exploration->simulation_time > LEAST_SHARED_TIME;
+    double spent = 0;
+#pragma omp parallel for num_threads(exploration->settings->threads) schedule(dynamic) if (shared) reduction(+ : spent)
     for (int64_t i = first; i < end; i++) {
+        double start = thread_time();
         int64_t kernel = i / count, point = i % count;
         double *answer = &answers[point * sweep->kernel_count + kernel];
         if (*answer == 0 && !*exploration->settings->stop)
             *answer =
                 cycles_per_iteration(exploration, (int)kernel,
                                      points ? points + point * sweep->study->column_count : NULL);
+        spent += thread_time() - start;
     }
+    exploration->simulation_time +=
+        (spent / (double)(end - first) - exploration->simulation_time) / 4;
 }
 
 static bool do_chores(Exploration *exploration, int64_t now, GError **error)
 {
-    const Sweep *sweep = exploration->sweep;
     const RunSettings *settings = exploration->settings;
     if (settings->progress)
-        settings->progress(settings->context, exploration->done,
-                           (search_budget(sweep->study) + 1) * sweep->kernel_count);
+        settings->progress(settings->context, exploration->done, exploration->total);
     bool stopped = *settings->stop;
     if (now < exploration->save_due && !stopped)
         return true;
@@ -99,6 +116,7 @@ bool explore(const Sweep *sweep, Output *output, const RunSettings *settings, GP
     int64_t first_save = g_get_monotonic_time() + settings->save_interval;
     Exploration exploration = {.output = output,
                                .answers = answers,
+                               .total = (search_budget(sweep->study) + 1) * sweep->kernel_count,
                                .save_due = first_save,
                                .sweep = sweep,
                                .settings = settings,

@@ -9,7 +9,7 @@
 #include "sweep/search_space.h"
 
 enum {
-    BATCH = 4,       /* fixed, so that threads do not change the path */
+    LARGEST_BATCH = 64,
     ATTEMPTS = 200,  /* at drawing a place that is worth a trial */
     RIVALS = 12,     /* places of which the most promising is tried */
     RECALLED = 400,  /* trials that a guess looks at */
@@ -30,6 +30,12 @@ typedef struct {
 static int draw(Search *search, int count)
 {
     return (int)gsl_rng_uniform_int(search->random, count);
+}
+
+/* Early trials teach the most, one by one. Threads have no say, or they would change the path. */
+static int batch_size(const Space *space)
+{
+    return (int)CLAMP(space->evaluated / 32, 1, LARGEST_BATCH);
 }
 
 static Place place_of(const Trial *trial)
@@ -196,12 +202,9 @@ static double guess_excess(const Space *space, const Place *place)
     return sum / weights;
 }
 
-/* Tries places that would beat the best, near trials that came close. */
-static void explore(Search *search)
+static void propose_likeliest(Search *search)
 {
     Space *space = &search->space;
-    if (!space->best)
-        return;
     Place chosen;
     double least = INFINITY;
     for (int attempt = 0, rivals = 0; attempt < ATTEMPTS && rivals < RIVALS; attempt++) {
@@ -218,14 +221,22 @@ static void explore(Search *search)
         }
     }
     if (isfinite(least))
-        space_try(space, chosen.ranks);
+        space_propose(space, chosen.ranks);
+}
+
+/* Tries places that would beat the best, near trials that came close. */
+static void explore(Search *search)
+{
+    for (int i = 0; search->space.best && i < batch_size(&search->space); i++)
+        propose_likeliest(search);
+    space_evaluate(&search->space);
 }
 
 static void extend_front(Search *search)
 {
     Space *space = &search->space;
-    for (int attempt = 0, found = 0; space->front->len && attempt < ATTEMPTS && found < BATCH;
-         attempt++) {
+    for (int attempt = 0, found = 0;
+         space->front->len && attempt < ATTEMPTS && found < batch_size(space); attempt++) {
         const Trial *parent = space->front->pdata[draw(search, (int)space->front->len)];
         Place place = place_of(parent);
         mutate(search, &place);

@@ -11,17 +11,18 @@ static const Register REGISTERS[] = {{.name = "none"}, {.name = "wide", .file = 
 /* Two ports behind one scheduler. The divider is a part of the FPU. */
 static Machine toy_machine(void)
 {
-    Machine machine = {.cpu = "toy",
-                       .noalias = true,
-                       .call_latency = 100,
-                       .resources = {[ALU] = {"Alu", 2, 0, NO_RESOURCE},
-                                     [FPU] = {"Fpu", 1, 0, NO_RESOURCE},
-                                     [DIVIDER] = {"Divider", 1, 0, FPU},
-                                     [PORTS] = {"Ports", 3, 1 << ALU | 1 << FPU, NO_RESOURCE}},
-                       .resource_count = 4,
-                       .files = {{.name = "all"}, {.name = "Vectors"}},
-                       .file_count = 2,
-                       .registers = REGISTERS};
+    Machine machine = {
+        .cpu = "toy",
+        .noalias = true,
+        .call_latency = 100,
+        .resources = {[ALU] = {"Alu", 2, 0, .super = NO_RESOURCE},
+                      [FPU] = {"Fpu", 1, 0, .super = NO_RESOURCE},
+                      [DIVIDER] = {"Divider", 1, 0, .super = FPU},
+                      [PORTS] = {"Ports", 3, 1 << ALU | 1 << FPU, .super = NO_RESOURCE}},
+        .resource_count = 4,
+        .files = {{.name = "all"}, {.name = "Vectors"}},
+        .file_count = 2,
+        .registers = REGISTERS};
     for (int i = 0; i < SIZE_COUNT; i++)
         machine.sizes[i] = UNLIMITED;
     machine.sizes[SIZE_DISPATCH_WIDTH] = 2;
