@@ -1,6 +1,9 @@
 #include "reference.h"
 
 #include <ctime>
+#include <fcntl.h>
+
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "changed_model.h"
 #include "observer.h"
@@ -76,6 +79,10 @@ ReferenceResult run_reference(const Code &code, const std::vector<Setting> &sett
     Instructions instructions = changed.lower(code);
     ReferenceResult result;
     Observer observer(subtarget.getSchedModel(), int(instructions.size()), options, result);
+
+    // AMDGPU's hazard check warns of each wait that names a register.
+    static const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    llvm::SaveAndRestore silence(llvm::errs().FD, nowhere);
 
     double start = cpu_seconds();
     mca::CircularSourceMgr source(instructions, options.iterations);
