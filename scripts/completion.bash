@@ -10,7 +10,7 @@ _mca_sweep_commands() {
 }
 
 _mca_sweep_options() {
-    _mca_sweep_ask "$command" --help | grep -oE '(^| )--?[a-z][-a-z0-9]*' | tr -d ' '
+    _mca_sweep_ask "$command" --help | grep -oE '(^| )--?[a-z][-a-z0-9]*' | tr -d ' ' | sort -u
 }
 
 _mca_sweep_cpus() {

@@ -1,0 +1,28 @@
+# Everything that builds and runs mca-sweep, for a machine where you are not root.
+# docs/install.md has the commands.
+name: mca-sweep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - llvmdev=22
+  - hdf5=1.14=nompi*
+  - gsl
+  - glib
+  - expat
+  - jansson
+  - yaml
+  - muparser
+  - libdeflate
+  - libxml2-devel
+  - zlib
+  - zstd
+  - cunit
+  - python
+  - h5py
+  - matplotlib-base

@@ -1,0 +1,98 @@
+"""Installed trees and packages work away from the sources."""
+
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+
+from cluster import require
+
+pytestmark = pytest.mark.system
+
+
+def call(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def check_study_runs_and_plots(prefix, folder):
+    folder.mkdir()
+    (folder / "link").symlink_to(prefix / "bin/mca-sweep")
+    # Two of the kernels are enough, and plotting all of them takes long.
+    call("./link", prefix / "share/mca-sweep/configs/btver2-prf.ini",
+         "--set", "kernels.files=" + str(prefix / "share/mca-sweep/configs/kernels/btver2/d*.s"),
+         cwd=folder)
+    call("./link", "plot", "results/btver2-prf.h5", "-o", "figures", cwd=folder)
+    assert list((folder / "figures").glob("*.png"))
+
+
+def test_a_moved_install_outlives_its_clone(root, tmp_path):
+    require("git")
+    if not (root / ".git").exists():
+        pytest.skip("needs a git clone")
+    clone = tmp_path / "a clone"
+    call("git", "clone", root.as_uri(), clone)
+    unoptimised = ["-DCMAKE_BUILD_TYPE=None", "-DBUILD_TESTING=OFF"]
+    call("cmake", "-S", clone, "-B", clone / "build", *unoptimised)
+    assert call(clone / "scripts/run", "--version").startswith("mca-sweep ")
+    call("cmake", "--install", clone / "build", "--prefix", tmp_path / "prefix")
+    shutil.rmtree(clone)
+    prefix = (tmp_path / "prefix").rename(tmp_path / "moved here")
+    check_study_runs_and_plots(prefix, tmp_path / "elsewhere")
+
+
+@pytest.fixture(scope="module")
+def package(program, tmp_path_factory):
+    require("dpkg-shlibdeps", "file")
+    if "CONDA_PREFIX" in os.environ:
+        pytest.skip("needs a build against Debian's libraries")
+    folder = tmp_path_factory.mktemp("deb")
+    call("cpack", "--config", program.parent / "CPackConfig.cmake", cwd=folder)
+    (deb,) = folder.glob("mca-sweep_*.deb")
+    call("dpkg-deb", "--extract", deb, folder)
+    return deb
+
+
+def test_the_package_runs_and_plots(package, tmp_path):
+    check_study_runs_and_plots(package.parent / "usr", tmp_path / "elsewhere")
+
+
+def test_the_package_names_its_dependencies(package):
+    depends = call("dpkg-deb", "--field", package, "Depends")
+    for name in ("libhdf5", "libgsl", "libglib2.0", "python3-h5py", "python3-matplotlib"):
+        assert name in depends
+    assert "-dev" not in depends
+
+
+def test_the_man_page_has_every_command(package, run):
+    page = (package.parent / "usr/share/man/man1/mca-sweep.1").read_text()
+    assert re.findall(r"^\.SS (\w+)", page, re.M) == re.findall(r"^  (\w+)", run("--help").stdout,
+                                                                re.M)
+    assert r"\-\-shards" in page
+
+
+def test_the_source_archive_has_the_sources_alone(program, root, tmp_path):
+    call("cpack", "--config", program.parent / "CPackSourceConfig.cmake", cwd=tmp_path)
+    (path,) = tmp_path.glob("mca-sweep-*.tar.gz")
+    with tarfile.open(path) as archive:
+        modes = {member.name.partition("/")[2]: member.mode for member in archive}
+    sources = {str(path.relative_to(root)) for path in root.glob("src/*/*.[ch]")}
+    assert sources | {"LICENSE", "CMakeLists.txt", "configs/btver2-prf.ini"} <= modes.keys()
+    assert modes["scripts/run"] & 0o100
+    assert not [name for name in modes if name.startswith(("build", ".git/", "results/"))]
+
+
+def test_another_llvm_is_named(root, tmp_path):
+    folder = tmp_path / "usr/lib/cmake/llvm"
+    folder.mkdir(parents=True)
+    (folder / "LLVMConfig.cmake").touch()
+    (folder / "LLVMConfigVersion.cmake").write_text("set(PACKAGE_VERSION 19.1.7)")
+    result = subprocess.run(
+        ["cmake", "-S", root, "-B", tmp_path / "build", f"-DCMAKE_FIND_ROOT_PATH={tmp_path}",
+         "-DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY"], capture_output=True, text=True)
+    assert result.returncode != 0
+    assert "LLVM 22" in result.stderr and f"found LLVM 19.1.7: {folder}" in result.stderr
