@@ -86,7 +86,15 @@ class SnippetBuilder
 
     bool is_register(unsigned operand) const
     {
-        return operands[operand].RegClass >= 0;
+        return operands[operand].RegClass >= 0 && !is_segment(operand);
+    }
+
+    // The last part of lea's address, which stays empty.
+    bool is_segment(unsigned operand) const
+    {
+        return operands[operand].RegClass >= 0 &&
+               operands[operand].OperandType != llvm::MCOI::OPERAND_REGISTER &&
+               registers.getRegClassName(&class_of(operand)) == StringRef("SEGMENT_REG");
     }
 
     int tied_to(unsigned operand) const
@@ -147,7 +155,9 @@ class SnippetBuilder
         MCInst inst;
         inst.setOpcode(description.getOpcode());
         for (unsigned i = 0; i < operands.size(); i++) {
-            if (!is_register(i))
+            if (is_segment(i))
+                inst.addOperand(MCOperand::createReg(NO_REGISTER));
+            else if (!is_register(i))
                 inst.addOperand(MCOperand::createImm(1));
             else if (tied_to(i) >= 0)
                 inst.addOperand(inst.getOperand(tied_to(i)));
@@ -178,9 +188,13 @@ std::optional<unsigned> find_opcode(const Target &target, const char *name, GErr
 std::string exegesis_text(const Target &target, const MCInst &inst)
 {
     std::string text = target.instr_info->getName(inst.getOpcode()).str();
-    for (const MCOperand &operand : inst)
-        text += operand.isReg() ? std::string(" ") + target.register_info->getName(operand.getReg())
-                                : " i_0x" + llvm::utohexstr(operand.getImm(), true);
+    for (const MCOperand &operand : inst) {
+        text += ' ';
+        if (operand.isImm())
+            text += "i_0x" + llvm::utohexstr(operand.getImm(), true);
+        else
+            text += operand.getReg() ? target.register_info->getName(operand.getReg()) : "%noreg";
+    }
     return text;
 }
 

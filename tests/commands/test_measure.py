@@ -78,8 +78,9 @@ def snippets(text):
 
 
 def test_a_latency_snippet_feeds_itself_and_is_no_zero_idiom(run):
-    text = run(*MEASURE, "--opcode", "xor32rr,PSHUFDri", "--mode", "latency").stdout
-    assert snippets(text) == [["XOR32rr ECX ECX EAX"], ["PSHUFDri XMM0 XMM0 i_0x1"]]
+    text = run(*MEASURE, "--opcode", "xor32rr,PSHUFDri,LEA64r", "--mode", "latency").stdout
+    assert snippets(text) == [["XOR32rr ECX ECX EAX"], ["PSHUFDri XMM0 XMM0 i_0x1"],
+                              ["LEA64r RAX RAX i_0x1 RCX i_0x1 %noreg"]]
 
 
 def test_a_throughput_snippet_writes_different_registers(run):
