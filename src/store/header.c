@@ -140,9 +140,13 @@ static bool write_variable(hid_t file, const Description *description, const Var
     if (form == AS_TEXTS)
         texts = valid_texts((const char *const *)values, count);
     hid_t type = type_of(form);
-    g_auto(Handle) dataset = create_variable(file, description, variable, type, H5P_DEFAULT);
-    return dataset >= 0 && (count == 0 || H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                                                   texts ? (const void *)texts : values) >= 0);
+    Handle dataset = create_variable(file, description, variable, type, H5P_DEFAULT);
+    if (dataset < 0)
+        return false;
+    bool written = count == 0 || H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                                          texts ? (const void *)texts : values) >= 0;
+    /* Small values reach the disk only now. */
+    return H5Dclose(dataset) >= 0 && written;
 }
 
 static bool write_scale(hid_t file, const Description *description, Dimension dimension)

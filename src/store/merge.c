@@ -4,7 +4,7 @@
 #include "store/folder.h"
 #include "store/output_state.h"
 
-enum { MAX_NAMED_COMMANDS = 8, MAX_OFFERED = 64 };
+enum { MAX_NAMED_COMMANDS = 8, MAX_OFFERED = 64, MAX_ATTEMPTS = 5 };
 
 void output_begin_draft(Output *output)
 {
@@ -88,7 +88,7 @@ static bool check_complete(const Output *output, GError **error)
                 output->path, output->launch.command);
 }
 
-static bool explain_failure(const Output *output, WriteFailure failure, GError **error)
+static bool explain_failure(Output *output, WriteFailure failure, GError **error)
 {
     const char *part = failure.unreadable ? failure.unreadable->path : NULL;
     if (!part)
@@ -96,9 +96,12 @@ static bool explain_failure(const Output *output, WriteFailure failure, GError *
     if (failure.cause)
         return fail(error, ERROR_JOB, "%s: cannot read: %s; run the same command again", part,
                     g_strerror(failure.cause));
-    unlink(part);
-    return fail(error, ERROR_JOB, "%s: damaged, and now removed; to redo its work, run\n  %s", part,
+    fail(error, ERROR_JOB, "%s: damaged, and now removed; to redo its work, run\n  %s", part,
                 output->launch.command);
+    unlink(part);
+    g_array_set_size(output->saved, 0);
+    g_ptr_array_set_size(output->part_paths, 0);
+    return false;
 }
 
 static bool write_and_publish(Output *output, int threads, const atomic_int *stop, GError **error)
@@ -114,16 +117,36 @@ static bool write_and_publish(Output *output, int threads, const atomic_int *sto
            settle(output, true, output->draft_path, output->path, error);
 }
 
+/* Whether a part has gone since the last scan: another process may combine its parts at any time. */
+static bool lost_a_part(const Output *output)
+{
+    for (guint i = 0; i < output->part_paths->len; i++)
+        if (!g_file_test(output->part_paths->pdata[i], G_FILE_TEST_EXISTS))
+            return true;
+    return false;
+}
+
+static bool merge_parts(Output *output, int threads, const atomic_int *stop, GError **error)
+{
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GError) cause = NULL;
+        if (output_scan(output, &cause) && check_complete(output, &cause) &&
+            output_prepare(output, &cause) && write_and_publish(output, threads, stop, &cause))
+            return true;
+        discard_draft(output);
+        if (attempt == MAX_ATTEMPTS || !lost_a_part(output) || output_finished_elsewhere(output)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+    }
+}
+
 bool output_merge(Output *output, int threads, const atomic_int *stop, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    /* A short run goes straight from memory to the file. After a long one, merging takes a while.
-     */
-    bool ready = (!output->described || output_save(output, &cause)) &&
-                 output_scan(output, &cause) && check_complete(output, &cause) &&
-                 output_prepare(output, &cause);
-    if ((ready && write_and_publish(output, threads, stop, &cause)) ||
-        output_finished_elsewhere(output)) {
+    /* A short run goes straight from memory to the file; a long one takes a while to merge. */
+    bool saved = !output->described || output_save(output, &cause);
+    if ((saved && merge_parts(output, threads, stop, &cause)) || output_finished_elsewhere(output)) {
         output_remove_parts(output);
         return true;
     }

@@ -74,9 +74,9 @@ static bool do_chores(Exploration *exploration, int64_t now, GError **error)
     bool stopped = *settings->stop;
     if (now < exploration->save_due && !stopped)
         return true;
-    exploration->save_due = now + settings->save_interval;
-    return output_save_search(exploration->output, exploration->answers, error) &&
-           (!stopped || fail(error, ERROR_JOB, "the search was stopped"));
+    bool saved = output_save_search(exploration->output, exploration->answers, error);
+    exploration->save_due = g_get_monotonic_time() + settings->save_interval;
+    return saved && (!stopped || fail(error, ERROR_JOB, "the search was stopped"));
 }
 
 /* With NULL for the points, runs the baseline. */

@@ -54,9 +54,9 @@ static bool must_stop(const Run *run)
 static void save(Run *run)
 {
     GError *error = NULL;
-    run->save_due = g_get_monotonic_time() + run->settings->save_interval;
     if (output_finished_elsewhere(run->output) || !output_save(run->output, &error))
         abandon(run, error);
+    run->save_due = g_get_monotonic_time() + run->settings->save_interval;
 }
 
 static void hand_in_piece(Worker *worker)
