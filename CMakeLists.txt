@@ -14,6 +14,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${MCA_SWEEP_WERROR}>:-Werror>)
+if(CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION VERSION_LESS 19)
+  # Older clangs take a g_autoptr that only frees for an unused variable.
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-unused-variable>)
+endif()
 if(MCA_SWEEP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
