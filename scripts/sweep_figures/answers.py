@@ -11,6 +11,7 @@ class Setup(TypedDict):
     triple: str
     features: str
     settings: dict[str, Value]
+    derived: list[str]
     method: str
     kernels: int
     points: int

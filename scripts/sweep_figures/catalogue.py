@@ -35,7 +35,7 @@ def every_drawing(study: Study) -> Iterator[Drawing | None]:
         yield overview.ranking(study)
         if len(study.names) > 1 and len(study.parameters) > 1:
             yield overview.ranking_by_kernel(study)
-    if study.parameters and study.answers["pareto"]:
+    if study.has_choices and study.answers["pareto"]:
         yield overview.pareto_front(study)
     for pair in mapped_pairs(study):
         yield heat_map.loss_map(study, *pair)

@@ -6,7 +6,7 @@ from .answers import Knee, Parameter, number, safe_value
 from .study import Reals, Study, curve_slice
 from .style import (BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, Axes, Drawing,
                     Panels, Scale, dots, percent_ticks)
-from .wording import cause_text, knee_text, limit_text, value_text
+from .wording import cause_text, knee_text, limit_text, safe_text
 
 STALL_STYLES = list(zip([BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK], "os^vDPx"))
 
@@ -22,7 +22,7 @@ def mark_knee(axes: Axes, scale: Scale, parameter: Parameter, knee: Knee) -> str
     if not knee["set_by"]:
         return "all safe"
     axes.axvline(at, color=GREEN, linewidth=1.6, label="knee", zorder=1)
-    return f"{'≤' if parameter['is_delay'] else '≥'} {value_text(safe)}"
+    return safe_text(parameter, knee)
 
 
 def mark_levels(axes: Axes, baseline: float, threshold: float, max_loss: float) -> None:

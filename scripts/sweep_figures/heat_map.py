@@ -37,12 +37,11 @@ class Bins:
         return np.asarray(self.of_level[self.levels == number(self.parameter["baseline"])] + 0.5)
 
 
-def cell_means(losses: Reals, across: Bins, up: Bins) -> Reals:
-    """NaN in a cell with no point, or with a failed one."""
-    cells, size = up.of_point * across.count + across.of_point, up.count * across.count
-    counts = np.bincount(cells, minlength=size)
-    means = np.bincount(cells, losses, size) / np.where(counts > 0, counts, np.nan)
-    return np.asarray(means).reshape(up.count, across.count)
+def cell_bests(losses: Reals, across: Bins, up: Bins) -> Reals:
+    """NaN in a cell with no point that ran."""
+    cells = np.full((up.count, across.count), np.nan)
+    np.fmin.at(cells, (up.of_point, across.of_point), losses)
+    return cells
 
 
 def border(safe: NDArray[np.bool_]) -> list[list[tuple[int, int]]]:
@@ -65,7 +64,7 @@ def colour_classes(max_loss: float) -> tuple[ScalarMappable, list[float]]:
 
 def draw_map(axes: Axes, losses: Reals, across: Bins, up: Bins, max_loss: float) -> None:
     colours, _ = colour_classes(max_loss)
-    cells = cell_means(losses, across, up)
+    cells = cell_bests(losses, across, up)
     axes.pcolormesh(cells, norm=colours.norm, cmap=colours.cmap,
                     rasterized=cells.size > 400)
     axes.set_facecolor("#A0A0A0")
@@ -102,7 +101,7 @@ def loss_map(study: Study, first: Parameter, second: Parameter) -> Drawing:
         most = len(points)
     else:
         points = np.arange(study.answers["study"]["points"])
-        held = ("A cell is the mean of its sampled points, over which the other parameters vary; "
+        held = ("A cell is the best of its sampled points, over which the other parameters vary; "
                 "a tick gives its lowest value.")
         most = int(np.clip(np.sqrt(len(points) / 8), 2, 16))
     across, up = (Bins(p, study.reals(p["name"])[points], most) for p in (first, second))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .answers import Parameter
-from .matrix import LABELS_HEIGHT, ROW_HEIGHT, draw_matrix
+from .matrix import matrix
 from .study import Indices, Reals, Study
-from .style import BLUE, ORANGE, VERMILION, Drawing, Panels, Scale, Sheet, dots
+from .style import BLUE, ORANGE, VERMILION, Drawing, Panels, Scale, dots
 from .wording import value_text
 
 
@@ -57,7 +57,8 @@ def occupancy_along(study: Study, parameter: Parameter, structure: Structure) ->
                    len(kernels), (scale.label, f"{parameter['units']} in use"))
     for axes, kernel in zip(sheet.all, kernels):
         scale.apply(axes)
-        axes.plot(x, levels, color=VERMILION, linestyle="--", linewidth=1, label="capacity")
+        axes.plot(x, levels, color=VERMILION, linestyle="--", linewidth=1, label="capacity",
+                  zorder=3)
         for variable, label, colour, marker in ((structure.peak, "peak", BLUE, "o"),
                                                 (structure.mean, "mean", ORANGE, "s")):
             if variable:
@@ -84,12 +85,9 @@ def occupancy_overview(study: Study) -> Drawing | None:
             capacities.append([capacity])
     if not rows:
         return None
-    sheet = Sheet("occupancy", "Peak occupancy against capacity",
+    return matrix("occupancy", "Peak occupancy against capacity",
                   ["A cell gives the most entries in use; the darkest are full.", held,
-                   study.kernels_note(kernels)], LABELS_HEIGHT + ROW_HEIGHT * len(rows) - 0.2)
-    draw_matrix(sheet.axes(2.5, LABELS_HEIGHT, min(8.2, 0.9 * len(kernels)),
-                           ROW_HEIGHT * len(rows)),
-                np.minimum(np.array(peaks) / np.array(capacities), 1),
-                [["failed" if np.isnan(peak) else value_text(peak) for peak in row]
-                 for row in peaks], rows, [study.names[kernel] for kernel in kernels])
-    return sheet.drawing
+                   study.kernels_note(kernels)],
+                  np.minimum(np.array(peaks) / np.array(capacities), 1),
+                  [["failed" if np.isnan(peak) else value_text(peak) for peak in row]
+                   for row in peaks], rows, [study.names[kernel] for kernel in kernels])

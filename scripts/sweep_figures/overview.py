@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from .answers import Share, number
-from .matrix import LABELS_HEIGHT, ROW_HEIGHT, draw_matrix
+from .matrix import ROW_HEIGHT, matrix
 from .study import Study
 from .style import (BLACK, BLUE, GREEN, GREY, PURPLE, SKY, VERMILION, Axes, Drawing, Sheet, dots,
                     percent_ticks)
 from .wording import (METHODS, change_text, cost_text, count_text, cycles_text, limit_text,
-                      settings_text, shortened, value_text)
+                      shortened, value_text)
 
 MOST_RANKED = 16
 
@@ -98,15 +98,12 @@ def ranking_by_kernel(study: Study) -> Drawing:
     columns = [study.names[kernel] for kernel in kernels]
     totals = np.array([[study.shares[name, kernel]["total"] for kernel in columns]
                        for name in names], dtype=float)
-    sheet = Sheet("sensitivity-by-kernel", "Which parameters matter to each kernel",
+    return matrix("sensitivity-by-kernel", "Which parameters matter to each kernel",
                   ["A cell is a total share of that kernel's own variance, however small that is.",
                    notes[0].replace(", with 95% bootstrap intervals", ""), *notes[2:],
-                   study.kernels_note(kernels)], LABELS_HEIGHT + ROW_HEIGHT * len(names) - 0.2)
-    draw_matrix(sheet.axes(2.5, LABELS_HEIGHT, min(8.2, 0.9 * len(kernels)),
-                           ROW_HEIGHT * len(names)), totals,
-                [[f"{total:.0%}" if total >= 0.005 else "" for total in row] for row in totals],
-                names, columns)
-    return sheet.drawing
+                   study.kernels_note(kernels)], totals,
+                  [[f"{total:.0%}" if total >= 0.005 else "" for total in row] for row in totals],
+                  names, columns)
 
 
 def pareto_front(study: Study) -> Drawing:
@@ -117,8 +114,10 @@ def pareto_front(study: Study) -> Drawing:
     answer = f"No point keeps every kernel within {limit}."
     if cheapest:
         answer = (f"Cheapest with every kernel within {limit}: "
-                  f"{settings_text(cheapest['parameters'])} (cost {value_text(cheapest['cost'])}, "
+                  f"{study.machine_text(cheapest)} (cost {value_text(cheapest['cost'])}, "
                   f"worst kernel {change_text(cheapest['worst_loss'])}).")
+        if all(choice["point"] != cheapest["point"] for choice in answers["pareto"]):
+            answer += " It is not on the front, which goes by the mean and not the worst kernel."
     sheet = Sheet("pareto", "Pareto front of cost against performance",
                   [answer, cost_text(answers["cost"]), "Every swept parameter varies; the front "
                    f"is of the {count_text(answers['study']['points'], 'point')} simulated."], 4.4)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import catalogue, style
-from .answers import Choice, Outcome, Parameter, safe_value
+from .answers import Choice, Outcome
 from .markup import Markup, folded, joined, table, tag
 from .study import Study
 from .wording import (METHODS, cause_text, change_text, cost_text, count_text, cycles_text,
-                      knee_text, limit_text, settings_text, value_text)
+                      knee_text, limit_text, safe_text, settings_text, value_text)
 
 MOST_SENTENCES, MOST_PAIRS, MOST_UNFOLDED_ROWS = 6, 5, 12
 
@@ -56,17 +56,12 @@ def cheapest_answer(study: Study) -> Iterator[Markup]:
         return
     yield tag("p", f"Of the {count_text(answers['study']['points'], 'point')} simulated, the "
               f"cheapest that keeps every kernel within {limit} of the baseline is ",
-              tag("strong", settings_text(cheapest["parameters"])),
+              tag("strong", study.machine_text(cheapest)),
               f". It costs {value_text(cheapest['cost'])} against the baseline's "
               f"{value_text(answers['cost']['baseline'])}. The suite's cycles change by "
               f"{change_text(cheapest['loss'])}, and those of its worst kernel, "
               f"{cheapest['worst_kernel']}, by {change_text(cheapest['worst_loss'])}. ",
               cost_text(answers["cost"]), class_="answer")
-
-
-def safe_text(study: Study, axis: Parameter, kernel: str | None) -> str:
-    safe = safe_value(axis, study.knees[axis["name"], kernel])
-    return "none" if safe is None else f"{'≤' if axis['is_delay'] else '≥'} {value_text(safe)}"
 
 
 def knee_answers(study: Study) -> Iterator[Markup]:
@@ -81,7 +76,7 @@ def knee_answers(study: Study) -> Iterator[Markup]:
               f"{limit_text(study.max_loss)} of its own best.", class_="note")
     yield long_table("parameter", "lrrrl",
                      ["Parameter", "Baseline", "Safe", "Saturates at", "What sets the safe value"],
-                     [[axis["name"], value_text(axis["baseline"]), safe_text(study, axis, None),
+                     [[axis["name"], value_text(axis["baseline"]), safe_text(axis, knee),
                        "" if axis["is_delay"] else value_text(knee["saturates_at"]),
                        cause_text(knee)] for axis, knee in knees])
 
@@ -110,27 +105,25 @@ def effect_answers(study: Study) -> Iterator[Markup]:
                     [[" and ".join(pair["parameters"]), f"{pair['share']:.1%}"] for pair in pairs])
 
 
-def choice_row(choice: Choice) -> list[str]:
+def choice_row(study: Study, choice: Choice) -> list[str]:
     return [value_text(choice["cost"]), change_text(choice["loss"]),
             change_text(choice["worst_loss"]), choice["worst_kernel"],
-            settings_text(choice["parameters"])]
+            study.machine_text(choice)]
 
 
 def answers_section(study: Study) -> Iterator[Markup]:
     answers = study.answers
-    has_choices = study.parameters and \
-        (answers["cost"]["expression"] or answers["study"]["method"] != "one-at-a-time")
-    if has_choices:
+    if study.has_choices:
         yield from cheapest_answer(study)
     if answers["warnings"]:
         yield tag("p", "Read these with the ",
                   tag("a", count_text(len(answers["warnings"]), "warning"), href="#warnings"), ".")
     yield from knee_answers(study)
     yield from effect_answers(study)
-    if has_choices and answers["pareto"]:
+    if study.has_choices and answers["pareto"]:
         yield tag("h3", "Pareto front")
         yield long_table("machine", "rrrll", ["Cost", "Suite", "Worst", "Worst kernel", "Machine"],
-                         [choice_row(choice) for choice in answers["pareto"]])
+                         [choice_row(study, choice) for choice in answers["pareto"]])
     kernels = study.kernels()
     yield tag("h3", "Cycles per iteration")
     yield table("lrrrl" if study.parameters else "lr",
@@ -163,8 +156,8 @@ def figures_section(study: Study) -> Iterator[Markup]:
 
 def kernel_entry(study: Study, kernel: int, assembly: str, unfolded: bool) -> Markup:
     name, outcome = study.names[kernel], study.answers["kernels"][kernel]
-    needs = [f"{axis['name']} {safe_text(study, axis, name)}" for axis in study.parameters
-             if axis["curve"] and study.knees[axis["name"], name]["set_by"]]
+    knees = [(axis, study.knees[axis["name"], name]) for axis in study.parameters if axis["curve"]]
+    needs = [f"{axis['name']} {safe_text(axis, knee)}" for axis, knee in knees if knee["set_by"]]
     cycles = "the baseline failed" if outcome["baseline"] is None else \
         f"{cycles_text(outcome['baseline'])} cycles per iteration"
     return tag("details", tag("summary", tag("strong", name), f": {cycles}"),

@@ -11,12 +11,13 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from .answers import Answers, Outcome, Parameter, Value, number
+from .answers import Answers, Choice, Outcome, Parameter, Value, number
 from .wording import printable, settings_text
 
 Reals = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+MOST_LISTED_VALUES = 8
 MOST_PANELS = 23
 PANELS_OF_A_LARGE_SUITE = 11
 
@@ -62,7 +63,18 @@ class Study:
         self.candidates = matching(self.names, kernel_patterns, "kernel") or \
             list(range(len(self.names)))
         named = matching([axis["name"] for axis in axes], parameter_patterns, "parameter")
-        self.parameters = [axes[i] for i in named] or sorted(axes, key=self.effect, reverse=True)
+        self.parameters = sorted([axes[i] for i in named] or axes, key=self.effect, reverse=True)
+        # One change at a time explores no trade-offs, unless the user prices them.
+        self.has_choices = bool(axes) and (answers["cost"]["expression"] is not None
+                                           or answers["study"]["method"] != "one-at-a-time")
+
+    def machine_text(self, choice: Choice) -> str:
+        values = choice["parameters"]
+        if len(values) <= MOST_LISTED_VALUES:
+            return settings_text(values)
+        changed = {name: value for name, value in values.items()
+                   if number(value) != self.baseline.get(name)}
+        return f"the baseline with {settings_text(changed)}" if changed else "the baseline"
 
     def effect(self, parameter: Parameter) -> float:
         share = self.shares.get((parameter["name"], None))
@@ -121,14 +133,19 @@ class Study:
                 points = points[values == nearest]
         if not moved:
             return points, self.held_at_baseline(moving)
-        return points, f"Held at the swept values nearest the baseline: {settings_text(held)}."
+        return points, (f"Held at the simulated values nearest the baseline: {settings_text(held)}"
+                        f"{self.derived_clause()}.")
+
+    def derived_clause(self) -> str:
+        derived = self.answers["study"]["derived"]
+        return f"; [derive] sets {', '.join(derived)}" if derived else ""
 
     def held_at_baseline(self, moving: list[str]) -> str:
         others = {axis["name"]: axis["baseline"] for axis in self.answers["parameters"]
                   if axis["name"] not in moving and axis["baseline"] is not None}
-        values = f" ({settings_text(others)})" if 0 < len(others) <= 6 else ""
+        values = f" ({settings_text(others)})" if 0 < len(others) <= MOST_LISTED_VALUES else ""
         return (f"{'Other' if moving else 'All'} parameters are held at the "
-                f"{self.answers['study']['cpu']} baseline{values}.")
+                f"{self.answers['study']['cpu']} baseline{values}{self.derived_clause()}.")
 
 
 def nearest_to(target: float, values: Reals) -> float:

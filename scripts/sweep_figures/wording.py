@@ -64,6 +64,13 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:length // 2]}…{text[1 - length // 2:]}"
 
 
+def safe_text(parameter: Parameter, knee: Knee) -> str:
+    safe = safe_value(parameter, knee)
+    if safe is None or safe == "unlimited":
+        return value_text(safe)
+    return f"{'≤' if parameter['is_delay'] else '≥'} {value_text(safe)}"
+
+
 def cause_text(knee: Knee) -> str:
     cause = knee["set_by"]
     if not cause:
@@ -87,4 +94,7 @@ def knee_text(parameter: Parameter, knee: Knee, max_loss: float) -> str:
             number(safe) < number(baseline):
         return (f"{name} can {verb} from {value_text(baseline)} to {value_text(safe)} before any "
                 f"kernel loses {limit}")
-    return f"{name} must be {bound} {value_text(safe)} to keep every kernel within {limit}"
+    if safe == "unlimited":
+        return f"No finite swept value of {name} keeps every kernel within {limit}"
+    return (f"Of the swept values of {name}, those of {bound} {value_text(safe)} keep every kernel "
+            f"within {limit}")

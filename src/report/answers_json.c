@@ -37,17 +37,20 @@ static json_t *study_json(const Answers *answers)
     for (int i = 0; i < study->setting_count; i++)
         json_object_set_new(settings, study->baseline_names[i],
                             number_json(study->baseline_values[i]));
-    return json_pack("{so so so so so so si sI so so sI so so so so so}", "file",
-                     text_json(results_path(answers->results)), "cpu", text_json(study->cpu),
-                     "triple", text_json(study->triple), "features", text_json(study->features),
-                     "settings", settings, "method", text_json(study->method), "kernels",
-                     study->kernel_count, "points", (json_int_t)study->point_count, "iterations",
-                     study->iterations ? json_integer(study->iterations) : json_string("steady"),
-                     "max_loss", number_json(study->max_loss), "seed", (json_int_t)study->seed,
-                     "version", text_json(study->version), "llvm_version",
-                     text_json(study->llvm_version), "config_path", text_json(study->config_path),
-                     "config", text_json(study->config), "resolved_config",
-                     text_json(study->resolved_config));
+    json_t *derived = json_array();
+    for (int p = study->axis_count; p < study->parameter_count; p++)
+        json_array_append_new(derived, text_json(study->parameters[p]));
+    return json_pack(
+        "{so so so so so so so si sI so so sI so so so so so}", "file",
+        text_json(results_path(answers->results)), "cpu", text_json(study->cpu), "triple",
+        text_json(study->triple), "features", text_json(study->features), "settings", settings,
+        "derived", derived, "method", text_json(study->method), "kernels", study->kernel_count,
+        "points", (json_int_t)study->point_count, "iterations",
+        study->iterations ? json_integer(study->iterations) : json_string("steady"), "max_loss",
+        number_json(study->max_loss), "seed", (json_int_t)study->seed, "version",
+        text_json(study->version), "llvm_version", text_json(study->llvm_version), "config_path",
+        text_json(study->config_path), "config", text_json(study->config), "resolved_config",
+        text_json(study->resolved_config));
 }
 
 static json_t *axis_json(const Answers *answers, const Axis *axis)

@@ -4,7 +4,7 @@
 
 #include "model/text.h"
 
-enum { GAP = 2, NARROWEST_CUT = 16 };
+enum { GAP = 2, NARROWEST_CUT = 14 };
 
 struct Columns {
     const char *layout;

@@ -7,7 +7,7 @@
 #include "report/columns.h"
 #include "report/wording.h"
 
-enum { KNEE_ROWS = 6, EFFECT_ROWS = 4, KERNEL_ROWS = 12, WARNING_ROWS = 3 };
+enum { PARAMETER_ROWS = 6, KERNEL_ROWS = 12, WARNING_ROWS = 3 };
 
 static const double least_printed_share = 0.0005;
 
@@ -68,43 +68,40 @@ static Word curve_word(const Axis *axis, int at)
     return at == NOWHERE ? (Word){"none"} : value_word(axis->curve_values[at]);
 }
 
-static char *knee_reason(const Page *page, const Axis *axis, const Knee *knee)
+static void add_knee(const Page *page, Columns *table, const Axis *axis)
 {
-    if (knee->fails_at == NOWHERE)
-        return g_strdup(isnan(page->answers->outcomes[page->answers->suite].baseline)
-                            ? "no baseline"
-                            : "every value is safe");
-    const char *kernel = page->study->kernels[knee->kernel];
-    Word value = curve_word(axis, knee->fails_at);
-    if (isnan(knee->loss))
-        return g_strdup_printf("%s fails at %s", kernel, value.text);
-    bool stalls = knee->stall != NOWHERE;
-    return g_strdup_printf(
-        "%s %s at %s%s%s%s", kernel, change_word(knee->loss).text, value.text, stalls ? ", " : "",
-        stalls ? dimensions[DIMENSION_STALL].labels[knee->stall] : "", stalls ? " stalls" : "");
+    const Knee *knee = &axis->knees[page->answers->suite];
+    int safe = axis->is_delay ? knee->largest_safe : knee->smallest_safe;
+    bool is_bound = safe != NOWHERE && isfinite(axis->curve_values[safe]);
+    const char *side = !is_bound ? "" : axis->is_delay ? "<= " : ">= ";
+    g_autofree char *range = g_strconcat(side, curve_word(axis, safe).text, NULL);
+    Word baseline = value_word(axis->baseline);
+    Word saturation = axis->is_delay ? (Word){""} : curve_word(axis, knee->saturates_at);
+    if (knee->fails_at == NOWHERE) {
+        columns_add(table, axis->name, baseline.text, range, saturation.text,
+                    safe == NOWHERE ? "" : "(all safe)", "", "", "");
+        return;
+    }
+    Word loss = isnan(knee->loss) ? (Word){"fails"} : percent_word(knee->loss);
+    columns_add(table, axis->name, baseline.text, range, saturation.text,
+                page->study->kernels[knee->kernel], loss.text,
+                curve_word(axis, knee->fails_at).text,
+                knee->stall == NOWHERE ? "" : dimensions[DIMENSION_STALL].labels[knee->stall]);
 }
 
 static void print_knees(const Page *page, const int *order)
 {
-    int count = page->study->axis_count, shown = rows_for(page, count, KNEE_ROWS);
+    int count = page->study->axis_count, shown = rows_for(page, count, PARAMETER_ROWS);
     g_autofree char *title =
         g_strdup_printf("Knees: each parameter alone, keeping every kernel within %g%%",
                         100 * page->study->max_loss);
     print_heading(page, title, shown, count);
-    g_autoptr(Columns) table = columns_new("lrrrl", !page->whole);
-    columns_add(table, "parameter", "baseline", "safe", "saturates", "what sets it");
-    for (int i = 0; i < shown; i++) {
-        const Axis *axis = &page->answers->axes[order[i]];
-        if (!axis->knees)
-            continue;
-        const Knee *knee = &axis->knees[page->answers->suite];
-        int safe = axis->is_delay ? knee->largest_safe : knee->smallest_safe;
-        const char *side = safe == NOWHERE ? "" : axis->is_delay ? "<= " : ">= ";
-        g_autofree char *range = g_strconcat(side, curve_word(axis, safe).text, NULL);
-        g_autofree char *reason = knee_reason(page, axis, knee);
-        columns_add(table, axis->name, value_word(axis->baseline).text, range,
-                    axis->is_delay ? "" : curve_word(axis, knee->saturates_at).text, reason);
-    }
+    g_autoptr(Columns) table = columns_new("lrrrlrrl", !page->whole);
+    columns_add(table, "parameter", "baseline", "safe", "saturates", "set by", "losing", "at",
+                "stalling on");
+    for (int i = 0; i < shown; i++)
+        if (page->answers->axes[order[i]].knees)
+            add_knee(page, table, &page->answers->axes[order[i]]);
     columns_print(table, page->out);
 }
 
@@ -126,7 +123,7 @@ static void print_effects(const Page *page, const int *order)
         [RANKING_SAMPLE] = "Sobol indices estimated from the sample",
         [RANKING_ONE_AT_A_TIME] = "one at a time, so without interactions"};
     const Answers *answers = page->answers;
-    int count = page->study->axis_count, shown = rows_for(page, count, EFFECT_ROWS);
+    int count = page->study->axis_count, shown = rows_for(page, count, PARAMETER_ROWS);
     g_autofree char *title = g_strdup_printf("Share of variance: %s", methods[answers->ranking]);
     print_heading(page, title, shown, count);
     g_autoptr(Columns) table = columns_new("lrrrrl", !page->whole);

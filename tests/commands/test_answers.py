@@ -125,7 +125,7 @@ def test_a_sweep_ends_with_the_summary(run_in, grid):
         [cells] = [line.split() for line in shown.splitlines() if line.startswith(f"  {name} ")]
         assert [cells[1], cells[2], cells[4]] == [f"{x:.2f}" for x in
                                                   (stock, values.min(), values.max())]
-    assert "register_file stalls" in shown
+    assert "  register_file\n" in shown
     assert shown in run_in(grid.parent, "study.ini", "-o", grid.name, "--force", "--set",
                            "kernels.weights=wide 3").stdout
 
