@@ -114,7 +114,7 @@ ChangedModel::ChangedModel(Target &target, const std::vector<Setting> &settings)
 
     for (const Setting &setting : settings)
         apply(setting);
-    llvm::stable_sort(timings, [](const Setting &a, const Setting &b) {
+    llvm::sort(timings, [](const Setting &a, const Setting &b) {
         return std::pair(a.parameter.match, a.parameter.index) <
                std::pair(b.parameter.match, b.parameter.index);
     });
