@@ -92,7 +92,8 @@ void describe_extras(Target &target, const llvm::MCSchedModel &model)
     const llvm::MCExtraProcessorInfo &extra = model.getExtraProcessorInfo();
     Machine &machine = target.machine;
     if (extra.ReorderBufferSize)
-        machine.sizes[SIZE_ROB] = static_cast<int>(extra.ReorderBufferSize);
+        machine.sizes[SIZE_ROB] = machine.listed_rob_size =
+            static_cast<int>(extra.ReorderBufferSize);
     machine.sizes[SIZE_RETIRE_WIDTH] = limit_of(static_cast<int>(extra.MaxRetirePerCycle));
     machine.load_queue_resource = static_cast<int>(extra.LoadQueueID) - 1;
     machine.store_queue_resource = static_cast<int>(extra.StoreQueueID) - 1;
@@ -142,7 +143,8 @@ bool bridge::describe_machine(Target &target, GError **error)
 
     std::fill_n(machine.sizes, SIZE_COUNT, UNLIMITED);
     machine.sizes[SIZE_DISPATCH_WIDTH] = static_cast<int>(model.IssueWidth);
-    machine.sizes[SIZE_ROB] = std::max(1, static_cast<int>(model.MicroOpBufferSize));
+    machine.listed_rob_size = static_cast<int>(model.MicroOpBufferSize);
+    machine.sizes[SIZE_ROB] = std::max(1, machine.listed_rob_size);
     machine.sizes[SIZE_UOP_QUEUE] = 0;
     describe_resources(target, model);
     describe_registers(target);

@@ -73,6 +73,7 @@ typedef struct {
     bool noalias;
     int32_t sizes[SIZE_COUNT]; /* no limit is UNLIMITED */
     int call_latency;
+    int listed_rob_size; /* as the model gives it: 0 on most in-order cores */
     bool has_extra_info; /* the model describes its retire unit, register files and queues */
 
     Resource resources[MAX_RESOURCES]; /* in model order: LLVM's index less one */

@@ -18,14 +18,27 @@ ResourceMask note_blocked_instructions(Simulator *simulator)
     return blocked;
 }
 
+/* LLVM numbers plain resources and then groups, and sees only the first 32 when it decides whom
+ * resource pressure holds back. */
+static ResourceMask first_32_resources(const Machine *machine)
+{
+    ResourceMask first = 0;
+    int count = 0;
+    for (int groups = 0; groups < 2; groups++)
+        for (int r = 0; r < machine->resource_count; r++)
+            if ((machine->resources[r].members != 0) == groups && count++ < 32)
+                first |= bit(r);
+    return first;
+}
+
 /* An input holds an instruction back if that was dispatched in an earlier cycle, all its producers
  * have issued, and its units are free. */
 static bool is_held_by(const Simulator *simulator, const Slot *slot, Pressure cause,
-                       const uint64_t *issuable)
+                       const uint64_t *issuable, ResourceMask seen)
 {
-    if (cause == PRESSURE_RESOURCE)
-        return slot->previous != NULL;
     const SlotDetail *detail = detail_of(&simulator->window, slot);
+    if (cause == PRESSURE_RESOURCE)
+        return slot->previous && detail->blocked_by & seen;
     const int64_t due = cause == PRESSURE_REGISTER ? detail->register_due : detail->memory_due;
 
     return due > simulator->now && !slot->waiting && slot->queued_since < simulator->now &&
@@ -41,6 +54,9 @@ void sample_pressure(Simulator *simulator, ResourceMask blocked, int64_t entered
     const Window *window = &simulator->window;
     const uint64_t *issuable =
         units_issuable_classes(&simulator->units, simulator->units.class_words);
+    const ResourceMask seen = blocked && simulator->options.listener_count
+                                  ? first_32_resources(simulator->plan.machine)
+                                  : 0;
     unsigned causes = 0;
     for (Pressure cause = blocked ? PRESSURE_RESOURCE : PRESSURE_REGISTER; cause < PRESSURE_KINDS;
          cause++) {
@@ -49,7 +65,7 @@ void sample_pressure(Simulator *simulator, ResourceMask blocked, int64_t entered
                                .resources = cause == PRESSURE_RESOURCE ? blocked : 0,
                                .sequences = window->sequences};
         for (int64_t sequence = window->head; sequence < window->tail; sequence++)
-            if (is_held_by(simulator, slot_at(window, sequence), cause, issuable))
+            if (is_held_by(simulator, slot_at(window, sequence), cause, issuable, seen))
                 window->sequences[event.count++] = sequence;
         if (!event.count && cause != PRESSURE_RESOURCE)
             continue;

@@ -10,7 +10,6 @@ enum {
 };
 
 typedef struct {
-    int64_t dispatch_cycle;
     int64_t cycles[PRESSURE_KINDS];
 } HeldBack;
 
@@ -76,10 +75,9 @@ static HeldBack *track(Bottlenecks *self, int64_t sequence)
 static void dispatched(void *context, InstructionEvent event, const DispatchDetails *details)
 {
     Bottlenecks *self = context;
-    HeldBack *held = track(self, event.sequence);
+    track(self, event.sequence);
     if (details->carried_over)
         return;
-    held->dispatch_cycle = event.cycle;
     tally_add(&self->view.tally, SLOT_DISPATCHED, 1);
     if (tally_get(&self->view.tally, SLOT_DISPATCHED) ==
         self->view.scenario->iterations * self->view.kernel->count)
@@ -199,11 +197,8 @@ static void pressure(void *context, const PressureEvent *event)
     self->pressure_this_cycle[PRESSURE_ANY] = true;
     if (event->cause == PRESSURE_RESOURCE)
         charge_resources(&self->view, event->resources);
-    for (int i = 0; i < event->count; i++) {
-        HeldBack *held = track(self, event->sequences[i]);
-        /* One that is ready as it is dispatched has not yet been refused a unit. */
-        held->cycles[event->cause] += held->dispatch_cycle < event->cycle;
-    }
+    for (int i = 0; i < event->count; i++)
+        track(self, event->sequences[i])->cycles[event->cause]++;
 }
 
 static void cycle_ended(void *context, int64_t cycle G_GNUC_UNUSED)

@@ -129,21 +129,32 @@ static int by_change(const void *left, const void *right)
     return (difference > 0) - (difference < 0);
 }
 
-/* Turns at dispatch and retirement fall to whichever instruction opens a cycle, so say nothing. */
+static void add_culprit(const Contrast *contrast, int index, Spent kind, GArray *culprits)
+{
+    Culprit culprit = {.index = index, .kind = kind};
+    for (int run = 0; run < 2; run++)
+        culprit.cycles[run] =
+            per_iteration(contrast, &contrast->chains[run].instructions[index], kind);
+    if (fabs(culprit.cycles[1] - culprit.cycles[0]) >= 0.1)
+        g_array_append_val(culprits, culprit);
+}
+
+/* Turns at dispatch and retirement fall to whichever instruction opens a cycle, and unchanged
+ * latencies mostly move between equals as the path shifts, so those say little. */
 static GArray *find_culprits(const Contrast *contrast)
 {
-    static const Spent kinds[] = {SPENT_STALLED, SPENT_UNIT, SPENT_LATENCY};
+    const Kernel *a = contrast->traces[0].scenario->kernel;
+    const Kernel *b = contrast->traces[1].scenario->kernel;
     GArray *culprits = g_array_new(false, false, sizeof(Culprit));
-    for (int index = 0; index < contrast->traces[0].scenario->kernel->count; index++) {
-        for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
-            Culprit culprit = {.index = index, .kind = kinds[k]};
-            for (int run = 0; run < 2; run++)
-                culprit.cycles[run] =
-                    per_iteration(contrast, &contrast->chains[run].instructions[index], kinds[k]);
-            if (fabs(culprit.cycles[1] - culprit.cycles[0]) >= 0.1)
-                g_array_append_val(culprits, culprit);
-        }
+    for (int index = 0; index < a->count; index++) {
+        add_culprit(contrast, index, SPENT_STALLED, culprits);
+        add_culprit(contrast, index, SPENT_UNIT, culprits);
+        if (a->instructions[index].latency != b->instructions[index].latency)
+            add_culprit(contrast, index, SPENT_LATENCY, culprits);
     }
+    if (!culprits->len)
+        for (int index = 0; index < a->count; index++)
+            add_culprit(contrast, index, SPENT_LATENCY, culprits);
     g_array_sort(culprits, by_change);
     return g_array_set_size(culprits, MIN(culprits->len, MAX_CULPRITS));
 }
@@ -162,7 +173,7 @@ static void print_culprits(const Contrast *contrast, GString *out)
 {
     g_autoptr(GArray) culprits = find_culprits(contrast);
     if (culprits->len)
-        put(out, "\nInstructions whose part of that path changes most\n");
+        put(out, "\nLargest changes on that path, by instruction\n");
     for (guint i = 0; i < culprits->len; i++) {
         const Culprit *culprit = &g_array_index(culprits, Culprit, i);
         const Kernel *kernel = contrast->traces[0].scenario->kernel;

@@ -15,12 +15,13 @@ static const Instruction *instruction_at(const View *view, int index)
     return &view->kernel->instructions[index];
 }
 
-/* The model's figure, moved by as much as the parameters moved the simulated one. */
-static int listed_latency(const View *view, int index)
+/* The model's figure, moved by as much as the parameters moved the simulated one.
+ * Unsigned as in LLVM, where the mark for an unknown latency shows as 4294967294. */
+static unsigned listed_latency(const View *view, int index)
 {
     const Instruction *changed = instruction_at(view, index);
     const Instruction *stock = &view->scenario->stock_kernel->instructions[index];
-    if (stock->takes_call_latency)
+    if (stock->takes_call_latency || changed->latency == stock->latency)
         return stock->info.latency;
     return MAX(stock->info.latency + changed->latency - stock->latency, 0);
 }
@@ -52,7 +53,7 @@ static void print_uops(const View *view, int index, GString *out)
 
 static void print_latency(const View *view, int index, GString *out)
 {
-    putf(out, "%d", listed_latency(view, index));
+    putf(out, "%u", listed_latency(view, index));
 }
 
 static void print_throughput(const View *view, int index, GString *out)
@@ -75,11 +76,9 @@ static void print_side_effects(const View *view, int index, GString *out)
     put(out, instruction_at(view, index)->has_side_effects ? "U" : " ");
 }
 
-/* Unsigned, as in LLVM, where a bypass longer than the latency wraps around. */
 static void print_bypass(const View *view, int index, GString *out)
 {
-    putf(out, "%u",
-         (unsigned)(listed_latency(view, index) - instruction_at(view, index)->info.bypass_delay));
+    putf(out, "%u", listed_latency(view, index) - instruction_at(view, index)->info.bypass_delay);
 }
 
 static void print_uses(const View *view, int index, GString *out)
@@ -242,8 +241,8 @@ static json_t *json(const View *view)
     for (int index = 0; index < view->kernel->count; index++) {
         const Instruction *instruction = instruction_at(view, index);
         json_array_append_new(
-            list, json_pack("{sisisisosbsbsb}", "Instruction", index, "NumMicroOpcodes",
-                            instruction->uops, "Latency", listed_latency(view, index),
+            list, json_pack("{sisisIsosbsbsb}", "Instruction", index, "NumMicroOpcodes",
+                            instruction->uops, "Latency", (json_int_t)listed_latency(view, index),
                             "RThroughput", json_figure(reciprocal_throughput(view, index)),
                             "mayLoad", instruction->may_load, "mayStore", instruction->may_store,
                             "hasUnmodeledSideEffects", instruction->has_side_effects));

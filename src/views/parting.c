@@ -1,6 +1,6 @@
 #include "views/parting.h"
 
-enum { ROWS_BEFORE = 2, ROWS = 12, MAX_CHART_CYCLES = 28, LABEL_WIDTH = 10 };
+enum { ROWS_BEFORE = 2, ROWS = 10, MAX_RIVALS = 4, MAX_CHART_CYCLES = 28, LABEL_WIDTH = 10 };
 
 typedef enum { EVENT_DISPATCH, EVENT_ISSUE, EVENT_COMPLETE, EVENT_RETIRE, EVENT_KINDS } Event;
 
@@ -23,24 +23,34 @@ static int64_t first_cycle(const Parting *parting)
     return MIN(parting->cycles[0], parting->cycles[1]);
 }
 
-/* The earliest event that one run has and the other has not yet. If `late` is a run and not -1,
- * only an issue that comes later in that one counts. */
-static Parting find_parting(const Trace traces[2], int late)
+static Parting event_in_both(const Trace traces[2], int64_t sequence, Event event)
+{
+    return (Parting){
+        sequence,
+        event,
+        {cycle_of(&traces[0].lives[sequence], event), cycle_of(&traces[1].lives[sequence], event)}};
+}
+
+/* Within a cycle, the pipeline's later stages act first. */
+static void keep_earlier(Parting *first, Parting other)
+{
+    if (first->sequence == NO_SEQUENCE || first_cycle(&other) < first_cycle(first) ||
+        (first_cycle(&other) == first_cycle(first) && other.event > first->event))
+        *first = other;
+}
+
+/* The earliest event that one run has and the other has not yet. */
+static Parting find_parting(const Trace traces[2])
 {
     Parting first = {.sequence = NO_SEQUENCE};
-    /* Within a cycle, the pipeline's later stages act first. */
-    for (int event = EVENT_RETIRE; event >= 0; event--) {
-        for (int64_t sequence = 0; sequence < traces[0].count; sequence++) {
-            Parting here = {sequence,
-                            event,
-                            {cycle_of(&traces[0].lives[sequence], event),
-                             cycle_of(&traces[1].lives[sequence], event)}};
+    for (int64_t sequence = 0; sequence < traces[0].count; sequence++) {
+        for (Event event = 0; event < EVENT_KINDS; event++) {
+            Parting here = event_in_both(traces, sequence, event);
             bool unreported = event >= EVENT_COMPLETE && first_cycle(&here) == 0;
-            bool counts = late < 0 ? here.cycles[0] != here.cycles[1] && !unreported
-                                   : event == EVENT_ISSUE && here.cycles[late] > here.cycles[!late];
-            if (counts &&
-                (first.sequence == NO_SEQUENCE || first_cycle(&here) < first_cycle(&first)))
-                first = here;
+            if (here.cycles[0] == here.cycles[1] || unreported)
+                continue;
+            keep_earlier(&first, here);
+            break;
         }
     }
     return first;
@@ -61,23 +71,39 @@ static char *reason_for_dispatch(const Trace *trace, int64_t sequence)
     return g_strdup_printf("the %s is full", stall_subject(stall));
 }
 
-/* Why the event comes later in the run where it does. */
+/* The run in which the event comes later. */
+static int late_run(const Parting *parting)
+{
+    return parting->cycles[1] > parting->cycles[0];
+}
+
+/* The busy units, if they are all that holds the instruction back in the late run. */
+static ResourceMask missing_units(const Trace traces[2], const Parting *parting)
+{
+    const Trace *trace = &traces[late_run(parting)];
+    const Life *life = &trace->lives[parting->sequence];
+    bool could_issue =
+        life->dispatched < first_cycle(parting) && life->ready <= first_cycle(parting);
+    return parting->event == EVENT_ISSUE && could_issue
+               ? trace->hindrances[parting->sequence].blocked_by
+               : 0;
+}
+
 static char *reason_for(const Trace traces[2], const Parting *parting)
 {
-    int late = parting->cycles[1] > parting->cycles[0];
-    const Trace *trace = &traces[late];
-    const Life *life = &trace->lives[parting->sequence];
-    ResourceMask units = trace->hindrances[parting->sequence].blocked_by;
+    const Trace *trace = &traces[late_run(parting)];
     if (parting->event == EVENT_COMPLETE)
         return g_strdup("its latency is longer");
     if (parting->event == EVENT_RETIRE)
         return g_strdup("it waits for its turn");
-    if (parting->event == EVENT_DISPATCH || life->dispatched >= parting->cycles[!late])
+    if (parting->event == EVENT_DISPATCH ||
+        trace->lives[parting->sequence].dispatched >= first_cycle(parting))
         return reason_for_dispatch(trace, parting->sequence);
-    if (life->ready > parting->cycles[!late] || !units)
+    ResourceMask units = missing_units(traces, parting);
+    if (!units)
         return g_strdup("it waits for an operand");
     g_autofree char *names = resource_names(trace->scenario->machine, units);
-    return g_strdup_printf("it is ready, but %s is busy", names);
+    return g_strdup_printf("it is ready but waits for %s", names);
 }
 
 static void print_label(const Kernel *kernel, int64_t sequence, GString *out)
@@ -91,6 +117,27 @@ static void print_text(const Kernel *kernel, int64_t sequence, GString *out)
     putf(out, "%s\n", text);
 }
 
+/* Those that hold the missing units while the instruction waits. */
+static void print_rivals(const Trace traces[2], const Parting *parting, GString *out)
+{
+    const Trace *trace = &traces[late_run(parting)];
+    ResourceMask missing = missing_units(traces, parting);
+    int shown = 0;
+    for (int64_t rival = 0; missing && rival < trace->count && shown < MAX_RIVALS; rival++) {
+        const Hindrance *hindrance = &trace->hindrances[rival];
+        int64_t issued = trace->lives[rival].issued;
+        if (!(hindrance->taken & missing) || issued >= parting->cycles[late_run(parting)] ||
+            issued + hindrance->longest_hold <= first_cycle(parting))
+            continue;
+        g_autofree char *names =
+            resource_names(trace->scenario->machine, hindrance->taken & missing);
+        putf(out, "    in cycle %" PRId64 ", %s went to ", issued, names);
+        print_label(trace->scenario->kernel, rival, out);
+        print_text(trace->scenario->kernel, rival, put(out, " "));
+        shown++;
+    }
+}
+
 static void print_event(const Trace traces[2], const Parting *parting, GString *out)
 {
     const Kernel *kernel = traces[0].scenario->kernel;
@@ -98,8 +145,8 @@ static void print_event(const Trace traces[2], const Parting *parting, GString *
     print_label(kernel, parting->sequence, put(out, "  "));
     print_text(kernel, parting->sequence, put(out, " "));
     putf(out, "  %s in cycle %lld in A and %lld in B: in %c, %s.\n", event_verbs[parting->event],
-         parting->cycles[0], parting->cycles[1], "AB"[parting->cycles[1] > parting->cycles[0]],
-         reason);
+         parting->cycles[0], parting->cycles[1], "AB"[late_run(parting)], reason);
+    print_rivals(traces, parting, out);
 }
 
 /* Both timelines side by side, around the parting. */
@@ -134,16 +181,21 @@ static void print_charts(const Trace traces[2], const Parting *parting, GString 
 /* A run can take the lead at the parting and still lose. No sequence if it is behind from there. */
 static Parting find_setback(const Trace traces[2], const Parting *parting)
 {
+    Parting first = {.sequence = NO_SEQUENCE};
     int slower = traces[1].totals.cycles > traces[0].totals.cycles;
-    if (traces[0].totals.cycles == traces[1].totals.cycles ||
-        parting->cycles[slower] > parting->cycles[!slower])
-        return (Parting){.sequence = NO_SEQUENCE};
-    return find_parting(traces, slower);
+    if (traces[0].totals.cycles == traces[1].totals.cycles || late_run(parting) == slower)
+        return first;
+    for (int64_t sequence = 0; sequence < traces[0].count; sequence++) {
+        Parting issue = event_in_both(traces, sequence, EVENT_ISSUE);
+        if (issue.cycles[slower] > issue.cycles[!slower])
+            keep_earlier(&first, issue);
+    }
+    return first;
 }
 
 void print_parting(const Trace traces[2], GString *out)
 {
-    Parting parting = find_parting(traces, -1);
+    Parting parting = find_parting(traces);
     if (parting.sequence == NO_SEQUENCE) {
         putf(out,
              "\nThe timelines are the same for the first %" PRId64 " of %" PRId64 " iterations.\n",
@@ -158,14 +210,14 @@ void print_parting(const Trace traces[2], GString *out)
     if (setback.sequence == NO_SEQUENCE)
         return;
     putf(out, "\n%c is ahead there. It first falls behind in cycle %" PRId64 ":\n",
-         "AB"[setback.cycles[1] > setback.cycles[0]], first_cycle(&setback));
+         "AB"[late_run(&setback)], first_cycle(&setback));
     print_event(traces, &setback, out);
     print_charts(traces, &setback, out);
 }
 
 json_t *parting_json(const Trace traces[2])
 {
-    Parting parting = find_parting(traces, -1);
+    Parting parting = find_parting(traces);
     if (parting.sequence == NO_SEQUENCE)
         return json_null();
     json_int_t count = traces[0].scenario->kernel->count;

@@ -4,12 +4,21 @@
 typedef struct {
     View view; /* its tally is the histogram */
     int retired_this_cycle;
+    int64_t used;
+    uint32_t wrapped_peak;
 } Retire;
 
-static void retired(void *context, InstructionEvent event G_GNUC_UNUSED,
-                    const int *freed G_GNUC_UNUSED)
+static void dispatched(void *context, InstructionEvent event G_GNUC_UNUSED,
+                       const DispatchDetails *details)
 {
-    ((Retire *)context)->retired_this_cycle++;
+    ((Retire *)context)->used += details->uops;
+}
+
+static void retired(void *context, InstructionEvent event, const int *freed G_GNUC_UNUSED)
+{
+    Retire *retire = context;
+    retire->used -= retire->view.kernel->instructions[event.index].uops;
+    retire->retired_this_cycle++;
 }
 
 static void cycle_ended(void *context, int64_t cycle G_GNUC_UNUSED)
@@ -17,6 +26,14 @@ static void cycle_ended(void *context, int64_t cycle G_GNUC_UNUSED)
     Retire *retire = context;
     tally_add(&retire->view.tally, retire->retired_this_cycle, 1);
     retire->retired_this_cycle = 0;
+    /* LLVM's count wraps around when an instruction retires before all of it is dispatched. */
+    if (retire->used < 0)
+        retire->wrapped_peak = MAX(retire->wrapped_peak, (uint32_t)retire->used);
+}
+
+static int rob_size(const Machine *machine)
+{
+    return machine->in_order ? machine->listed_rob_size : machine->sizes[SIZE_ROB];
 }
 
 static double mean_use(const View *view)
@@ -40,16 +57,17 @@ static void print(const View *view, GString *out)
                  percent(cycles, view->totals.cycles));
     }
 
-    int size = view->machine->sizes[SIZE_ROB];
+    int size = rob_size(view->machine);
     putf(out, "\nTotal ROB Entries:                %d\n", size);
-    print_entries("Max Used ROB Entries:", view->totals.rob_peak, size, out);
+    print_entries("Max Used ROB Entries:",
+                  MAX(view->totals.rob_peak, ((const Retire *)view)->wrapped_peak), size, out);
     print_entries("Average Used ROB Entries per cy:", (int64_t)mean_use(view), size, out);
 }
 
 static json_t *json(const View *view)
 {
     return json_pack("{sosisIso}", "RetiredPerCycle", histogram_json(&view->tally, "Retired"),
-                     "TotalROBEntries", view->machine->sizes[SIZE_ROB], "MaxUsedROBEntries",
+                     "TotalROBEntries", rob_size(view->machine), "MaxUsedROBEntries",
                      (json_int_t)view->totals.rob_peak, "AverageUsedROBEntries",
                      json_figure(mean_use(view)));
 }
@@ -58,7 +76,7 @@ const ViewType retire_view = {
     .json_key = "RetireControlUnitStatistics",
     .size = sizeof(Retire),
     .level = LEVEL_EVENTS,
-    .listener = {.retired = retired, .cycle_ended = cycle_ended},
+    .listener = {.dispatched = dispatched, .retired = retired, .cycle_ended = cycle_ended},
     .print = print,
     .json = json,
 };

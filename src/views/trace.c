@@ -18,7 +18,10 @@ static bool start(View *view, GError **error G_GNUC_UNUSED)
     self->count = view->options->timeline_iterations * view->kernel->count;
     self->hindrances = g_new(Hindrance, self->count);
     for (int64_t i = 0; i < self->count; i++)
-        self->hindrances[i] = (Hindrance){NO_STALL, NO_SEQUENCE, NO_SEQUENCE, NO_SEQUENCE, 0};
+        self->hindrances[i] = (Hindrance){.stall = NO_STALL,
+                                          .unblocker = NO_SEQUENCE,
+                                          .register_producer = NO_SEQUENCE,
+                                          .memory_producer = NO_SEQUENCE};
     self->last_retired = NO_SEQUENCE;
     return true;
 }
@@ -82,6 +85,10 @@ static void issued(void *context, InstructionEvent event, const IssueDetails *de
         return;
     Hindrance *hindrance = &self->hindrances[event.sequence];
     hindrance->blocked_by = details->blocked_by;
+    for (int i = 0; i < details->unit_count; i++) {
+        hindrance->taken |= (ResourceMask)1 << details->units[i].resource;
+        hindrance->longest_hold = MAX(hindrance->longest_hold, details->units[i].cycles);
+    }
     if (details->register_dependency.cycles)
         hindrance->register_producer = details->register_dependency.sequence;
     if (details->memory_dependency.cycles)

@@ -12,6 +12,8 @@ typedef struct {
     int64_t register_producer;
     int64_t memory_producer;
     ResourceMask blocked_by;
+    ResourceMask taken; /* the resources that it got */
+    int longest_hold;
 } Hindrance;
 
 typedef struct {

@@ -1,0 +1,180 @@
+/* mca-sweep explain: the views for one kernel at one point of a study, or two points contrasted. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/deliver.h"
+#include "cli/stored_point.h"
+#include "cli/view_flags.h"
+#include "views/contrast.h"
+
+/* For a steady study: enough for warm-up and drain to be about a thousandth of the run. */
+enum { STEADY_ITERATIONS = 10000 };
+
+typedef struct {
+    ViewFlags view;
+    const char *path;
+    const char *kernel;
+    GPtrArray *at;
+    GPtrArray *versus;
+} Request;
+
+typedef struct {
+    const Request *request;
+    const StoredStudy *stored;
+    const StoredPoint *points[2];
+    Scenario scenarios[2];
+    int count;
+} Explanation;
+
+static bool parse_request(char **argv, Request *request, GError **error)
+{
+    const Flag rows[] = {
+        {"kernel", FLAG_TEXT, &request->kernel, "NAME", .help = "Needed if there are several"},
+        {"at", FLAG_LIST, request->at, "NAME=VALUE,...",
+         .help = "Changes to the baseline; or point=N, a row of the results"},
+        {"versus", FLAG_LIST, request->versus, "NAME=VALUE,...",
+         .help = "Changes to that point; or point=N, or baseline"},
+    };
+    g_autoptr(GArray) table = g_array_new(false, false, sizeof(Flag));
+    g_array_append_vals(table, rows, G_N_ELEMENTS(rows));
+    add_view_flags(table, &request->view);
+    FlagSyntax syntax = {.command = "explain",
+                         .operands = "RESULTS.h5",
+                         .summary =
+                             "Prints llvm-mca's views for one kernel at any point of a study.\n"
+                             "With --versus, shows what differs between two points, and why.",
+                         .flags = table};
+    if (!parse_flags(&syntax, argv, &request->path, error))
+        return false;
+    return request->path ||
+           fail(error, ERROR_USAGE, "name a results file; see 'mca-sweep explain --help'");
+}
+
+static bool make_point(StoredPoint *point, const StoredStudy *stored, const char *option,
+                       const GPtrArray *texts, GArray *choices, GPtrArray *warnings, GError **error)
+{
+    for (guint i = 0; i < texts->len; i++)
+        if (!read_choices(stored, option, texts->pdata[i], choices, error))
+            return false;
+    return stored_point_make(point, stored, choices, warnings, error);
+}
+
+static void add_point(Explanation *explanation, const StoredPoint *point)
+{
+    const ViewFlags *flags = &explanation->request->view;
+    const Study *study = explanation->stored->study;
+    int64_t iterations = flags->iterations ? flags->iterations : study->iterations;
+    explanation->points[explanation->count] = point;
+    explanation->scenarios[explanation->count++] =
+        (Scenario){.machine = &point->machine,
+                   .kernel = point->kernel,
+                   .stock_machine = study->stock,
+                   .stock_kernel = explanation->stored->kernel,
+                   .iterations = iterations ? iterations : STEADY_ITERATIONS,
+                   .extrapolate = !flags->no_shortcuts.on};
+}
+
+static void print_title(const Explanation *explanation, GString *text)
+{
+    const StoredStudy *stored = explanation->stored;
+    g_autofree char *name = terminal_text(stored->kernel->name);
+    g_string_append_printf(text, "%s on %s, %" PRId64 " iterations", name,
+                           stored->study->stock->cpu, explanation->scenarios[0].iterations);
+    if (explanation->count == 1)
+        g_string_append_printf(text, ", at %s\n", explanation->points[0]->label);
+    else
+        g_string_append_printf(text, "\nA: %s\nB: %s\n", explanation->points[0]->label,
+                               explanation->points[1]->label);
+    if (!stored->study->iterations)
+        g_string_append(text, "The study measured the steady state; this run also has a warm-up "
+                              "and a drain. --iterations sets its length.\n");
+}
+
+/* Appends to `regions` if there is one, else to `text`. */
+static bool add_views(const Explanation *explanation, int which, GString *text, json_t *regions,
+                      GError **error)
+{
+    const StoredPoint *point = explanation->points[which];
+    ViewOptions options = view_options_of(&explanation->request->view, &point->machine);
+    g_autoptr(ViewReport) report = view_report_new(&explanation->scenarios[which], &options, error);
+    if (!report)
+        return false;
+    if (regions) {
+        json_t *region = view_report_json(report, explanation->stored->kernel->name);
+        json_object_set_new(region, "Point", json_string(point->label));
+        json_array_append_new(regions, region);
+        return true;
+    }
+    if (explanation->count == 2)
+        g_string_append_printf(text, "\n\n[%c] %s\n\n", 'A' + which, point->label);
+    view_report_print(report, text);
+    return true;
+}
+
+static bool write_explanation(const Explanation *explanation, const Contrast *contrast,
+                              GError **error)
+{
+    const ViewFlags *flags = &explanation->request->view;
+    g_autoptr(GString) text = g_string_new(NULL);
+    print_title(explanation, text);
+    if (contrast && !flags->json.on) {
+        contrast_print(contrast, g_string_append_c(text, '\n'));
+    } else {
+        /* Standard output is left to llvm-mca's formats. */
+        fputs(text->str, stderr);
+        g_string_truncate(text, 0);
+    }
+
+    json_auto_t *regions = flags->json.on ? json_array() : NULL;
+    bool shows_views = !contrast || flags->json.on || asks_for_views(flags);
+    for (int which = 0; shows_views && which < explanation->count; which++)
+        if (!add_views(explanation, which, text, regions, error))
+            return false;
+    if (regions) {
+        json_t *document =
+            document_json(&explanation->points[0]->machine, json_incref(regions), json_object());
+        if (contrast)
+            json_object_set_new(document, "Contrast", contrast_json(contrast));
+        print_json(text, document);
+    }
+    return deliver(report_path(flags), text, error);
+}
+
+static bool explain(const Request *request, GPtrArray *warnings, GError **error)
+{
+    g_auto(StoredStudy) stored = {0};
+    if (!check_destination(report_path(&request->view), request->path, error) ||
+        !stored_study_open(&stored, request->path, request->kernel,
+                           printing_options_of(&request->view), warnings, error))
+        return false;
+    Explanation explanation = {.request = request, .stored = &stored};
+    g_autoptr(GArray) choices = g_array_new(false, false, sizeof(Setting));
+    g_auto(StoredPoint) at = {0};
+    if (!make_point(&at, &stored, "--at", request->at, choices, warnings, error))
+        return false;
+    add_point(&explanation, &at);
+    if (!request->versus->len)
+        return write_explanation(&explanation, NULL, error);
+
+    g_auto(StoredPoint) versus = {0};
+    if (!make_point(&versus, &stored, "--versus", request->versus, choices, warnings, error))
+        return false;
+    add_point(&explanation, &versus);
+    g_autoptr(Contrast) contrast =
+        contrast_new(&explanation.scenarios[0], &explanation.scenarios[1], error);
+    return contrast && write_explanation(&explanation, contrast, error);
+}
+
+int explain_command(int argc G_GNUC_UNUSED, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) at = g_ptr_array_new();
+    g_autoptr(GPtrArray) versus = g_ptr_array_new();
+    Request request = {.at = at, .versus = versus};
+    bool done = parse_request(argv, &request, &error) && explain(&request, warnings, &error);
+    for (guint i = 0; i < warnings->len; i++)
+        report_warning("%s", (const char *)warnings->pdata[i]);
+    return done ? EXIT_SUCCESS : report_error(error);
+}
