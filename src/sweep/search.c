@@ -10,6 +10,7 @@
 
 enum {
     LARGEST_BATCH = 64,
+    WIDEST_GAP = 64,
     ATTEMPTS = 200,  /* at drawing a place that is worth a trial */
     RIVALS = 12,     /* places of which the most promising is tried */
     RECALLED = 400,  /* trials that a guess looks at */
@@ -118,43 +119,52 @@ static void trade(Search *search)
         descend(search, raised, axis, false);
 }
 
-/* How far from the goal the untried ranks between two tried ones may come. Wide gaps hide more. */
-static double gap_outlook(double low_excess, double high_excess, int width)
+typedef struct {
+    Place place;
+    double promise;
+} Probe;
+
+/* The middle of untried ranks promises more if they are many, if it would save much, and if a
+ * trial at either end came close to the goal. */
+static void weigh_gap(Space *space, int axis, int low, int high, double excess, Probe *chosen)
 {
-    return (MAX(MIN(low_excess, high_excess), 0) + 0.02) / width;
+    const double close = 0.02;
+    Place middle = place_of(space->best);
+    middle.ranks[axis] = (low + high) / 2;
+    double saving = fabs(space->best->cost - space_cost(space, middle.ranks));
+    double promise = (high - low) * (isfinite(saving) ? saving : 1) / (MAX(excess, 0) + close);
+    if (promise > chosen->promise)
+        *chosen = (Probe){middle, promise};
+}
+
+static void weigh_axis(Space *space, int axis, Probe *chosen)
+{
+    Place place = place_of(space->best);
+    int high = place.ranks[axis];
+    double high_excess = space->best->excess;
+    for (int low = high - 1; low >= -1; low--) {
+        place.ranks[axis] = low;
+        const Trial *trial = low >= 0 ? space_find(space, place.ranks) : NULL;
+        if (low >= 0 && !trial && high - low < WIDEST_GAP &&
+            undercuts_best(space, space_cost(space, place.ranks)))
+            continue;
+        double low_excess = trial ? trial->excess : high_excess;
+        if (high - low > 1)
+            weigh_gap(space, axis, low, high, MIN(low_excess, high_excess), chosen);
+        high = low;
+        high_excess = low_excess;
+    }
 }
 
 /* Looks below the best machine, along one axis, for a smaller size that happens to suit. */
 static void probe(Search *search)
 {
     Space *space = &search->space;
-    if (!space->best)
-        return;
-    Place chosen;
-    double least = INFINITY;
-    for (int axis = 0; axis < space->axis_count; axis++) {
-        Place place = place_of(space->best);
-        int high = place.ranks[axis];
-        double high_excess = space->best->excess;
-        for (int low = high - 1; low >= -1; low--) {
-            place.ranks[axis] = low;
-            const Trial *trial = low >= 0 ? space_find(space, place.ranks) : NULL;
-            if (low >= 0 && !trial && high - low < 64 &&
-                undercuts_best(space, space_cost(space, place.ranks)))
-                continue;
-            double low_excess = trial ? trial->excess : high_excess;
-            double outlook = gap_outlook(low_excess, high_excess, high - low);
-            if (high - low > 1 && outlook < least) {
-                least = outlook;
-                chosen = place;
-                chosen.ranks[axis] = (low + high) / 2;
-            }
-            high = low;
-            high_excess = low_excess;
-        }
-    }
-    if (isfinite(least))
-        space_try(space, chosen.ranks);
+    Probe chosen = {.promise = 0};
+    for (int axis = 0; space->best && axis < space->axis_count; axis++)
+        weigh_axis(space, axis, &chosen);
+    if (chosen.promise > 0)
+        space_try(space, chosen.place.ranks);
 }
 
 /* Near misses that are cheap, and successes that are not much dearer than the best. */
@@ -292,7 +302,7 @@ typedef struct {
 } Move;
 
 static const Move MOVES[] = {
-    {probe, 0.2}, {trade, 0.2}, {explore, 0.42}, {extend_front, 0.15}, {scatter, 0.03}};
+    {probe, 0.37}, {trade, 0.1}, {explore, 0.37}, {extend_front, 0.13}, {scatter, 0.03}};
 
 static void improve(Search *search)
 {
