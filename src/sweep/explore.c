@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "sweep/evaluator.h"
+#include "sweep/memo.h"
 #include "sweep/search.h"
 
 /* Rounds of simulations grow to this many microseconds; the answers are saved between rounds. */
@@ -14,11 +15,19 @@ enum { ROUND_TIME = 50000 };
 /* On a busy host, threads take longer to meet than a round of fewer microseconds takes alone. */
 enum { LEAST_SHARED_TIME = 4000 };
 
+/* One kernel's runs so far, for reuse by every thread. */
+typedef struct {
+    GMutex lock;
+    Memo *memo;
+    GPtrArray *values; /* that the memo points to */
+} Knowledge;
+
 typedef struct {
     Output *output;
     const Sweep *sweep;
     const RunSettings *settings;
     RunOptions options;
+    Knowledge *knowledge;  /* by kernel; NULL without shortcuts */
     GPtrArray *evaluators; /* by thread */
     GArray *answers;       /* cycles per iteration, in the order asked; 0 if not yet known */
     int64_t done;
@@ -29,12 +38,27 @@ typedef struct {
 
 static double cycles_per_iteration(const Exploration *exploration, int kernel, const double *point)
 {
+    Knowledge *knowledge = point && exploration->knowledge ? &exploration->knowledge[kernel] : NULL;
+    if (knowledge) {
+        g_mutex_lock(&knowledge->lock);
+        const double *known = memo_find(knowledge->memo, point);
+        g_mutex_unlock(&knowledge->lock);
+        if (known)
+            return *known;
+    }
     Evaluator *evaluator = exploration->evaluators->pdata[omp_get_thread_num()];
-    const Statistics *statistics =
-        &evaluate_point(evaluator, kernel, point, &exploration->options)->statistics;
-    if (statistics->status >= STATUS_STUCK)
+    const Outcome *outcome = evaluate_point(evaluator, kernel, point, &exploration->options);
+    if (outcome->failure)
         return NAN;
-    return (double)statistics->cycles / (double)statistics->iterations;
+    double cycles = (double)outcome->statistics.cycles / (double)outcome->statistics.iterations;
+    if (knowledge) {
+        double *kept = g_memdup2(&cycles, sizeof cycles);
+        g_mutex_lock(&knowledge->lock);
+        g_ptr_array_add(knowledge->values, kept);
+        memo_add(knowledge->memo, point, outcome->needs, kept);
+        g_mutex_unlock(&knowledge->lock);
+    }
+    return cycles;
 }
 
 static double thread_time(void)
@@ -105,6 +129,28 @@ static bool evaluate(void *context, const double *points, int count, double *cyc
     return true;
 }
 
+static void knowledge_clear(void *data)
+{
+    Knowledge *knowledge = data;
+    g_mutex_clear(&knowledge->lock);
+    memo_free(knowledge->memo);
+    g_ptr_array_unref(knowledge->values);
+}
+
+static GArray *knowledge_new(const Sweep *sweep)
+{
+    GArray *all =
+        g_array_set_size(g_array_new(false, true, sizeof(Knowledge)), sweep->kernel_count);
+    g_array_set_clear_func(all, knowledge_clear);
+    for (int i = 0; i < sweep->kernel_count; i++) {
+        Knowledge *knowledge = &g_array_index(all, Knowledge, i);
+        g_mutex_init(&knowledge->lock);
+        knowledge->memo = memo_new(sweep->study);
+        knowledge->values = g_ptr_array_new_with_free_func(g_free);
+    }
+    return all;
+}
+
 bool explore(const Sweep *sweep, Output *output, const RunSettings *settings, GPtrArray *warnings,
              GError **error)
 {
@@ -114,7 +160,9 @@ bool explore(const Sweep *sweep, Output *output, const RunSettings *settings, GP
         g_ptr_array_add(evaluators, evaluator_new(sweep));
     g_autoptr(GArray) answers = output_saved_search(output);
     int64_t first_save = g_get_monotonic_time() + settings->save_interval;
-    Exploration exploration = {.output = output,
+    g_autoptr(GArray) knowledge = settings->shortcuts ? knowledge_new(sweep) : NULL;
+    Exploration exploration = {.knowledge = knowledge ? (Knowledge *)knowledge->data : NULL,
+                               .output = output,
                                .answers = answers,
                                .total = (search_budget(sweep->study) + 1) * sweep->kernel_count,
                                .save_due = first_save,

@@ -23,7 +23,7 @@ typedef struct {
 } Interval;
 
 typedef struct Box {
-    const uint8_t *row;
+    const void *row;
     struct Box *successor; /* the box that was used after this one, last time */
     Interval intervals[];
 } Box;
@@ -165,7 +165,7 @@ static void judge_trial(Memo *memo, bool hit)
     memo->lookups = memo->hits = 0;
 }
 
-const uint8_t *memo_find(Memo *memo, const double *point)
+const void *memo_find(Memo *memo, const double *point)
 {
     if (memo->resting && --memo->resting)
         return NULL;
@@ -214,7 +214,7 @@ static void add_shape(Memo *memo, uint64_t shape)
     promote_shape(memo, index, shape);
 }
 
-void memo_add(Memo *memo, const double *point, const int32_t needs[SIZE_COUNT], const uint8_t *row)
+void memo_add(Memo *memo, const double *point, const int32_t needs[SIZE_COUNT], const void *row)
 {
     if (memo->resting)
         return;

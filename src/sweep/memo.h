@@ -13,9 +13,9 @@ void memo_free(Memo *memo);
 void memo_clear(Memo *memo);
 
 /* The row of a box that holds the point, or NULL. */
-const uint8_t *memo_find(Memo *memo, const double *point);
+const void *memo_find(Memo *memo, const double *point);
 
 /* Keeps the pointer to the row of a run at this point, with that run's Outcome.needs. */
-void memo_add(Memo *memo, const double *point, const int32_t needs[SIZE_COUNT], const uint8_t *row);
+void memo_add(Memo *memo, const double *point, const int32_t needs[SIZE_COUNT], const void *row);
 
 #endif

@@ -1,0 +1,102 @@
+#include <string.h>
+
+#include "store/span.h"
+#include "unit.h"
+
+enum { KERNELS = 3, POINTS = 700, LANES = SECTION_DESIGN * KERNELS + 1 };
+
+typedef int Cover[LANES][POINTS];
+
+static Description small_study(char *method)
+{
+    static int lengths[KERNELS] = {5, 40, 12};
+    return (Description){.method = method,
+                         .kernel_count = KERNELS,
+                         .kernel_lengths = lengths,
+                         .point_count = POINTS,
+                         .curve_count = 9,
+                         .slab_points = 256,
+                         .count_bytes = 4};
+}
+
+static void add_cover(Cover cover, const GArray *spans)
+{
+    for (guint i = 0; i < spans->len; i++) {
+        Span span = g_array_index(spans, Span, i);
+        for (int64_t row = span.first; row < span.end; row++)
+            cover[span.lane][row]++;
+    }
+}
+
+static GArray *random_spans(GRand *random)
+{
+    GArray *spans = spans_new();
+    for (int count = g_rand_int_range(random, 0, 30); count > 0; count--) {
+        int first = g_rand_int_range(random, 0, POINTS),
+            end = first + g_rand_int_range(random, 1, 200);
+        Span span = {g_rand_int_range(random, 0, KERNELS), first, MIN(end, POINTS)};
+        g_array_append_val(spans, span);
+    }
+    spans_sort(spans);
+    return spans;
+}
+
+TEST(taking_spans_away_leaves_exactly_the_other_rows)
+{
+    Description description = small_study("grid");
+    g_autoptr(Layout) layout = layout_new(&description);
+    g_autoptr(GArray) all = spans_of_layout(layout);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int trial = 0; trial < 200; trial++) {
+        g_autoptr(GArray) first = random_spans(random);
+        g_autoptr(GArray) second = random_spans(random);
+        g_autoptr(GArray) some = spans_without(all, first);
+        g_autoptr(GArray) rest = spans_without(some, second);
+        Cover removed = {0}, left = {0};
+        add_cover(removed, first);
+        add_cover(removed, second);
+        add_cover(left, rest);
+        int wrong = 0;
+        for (int lane = 0; lane < KERNELS; lane++)
+            for (int row = 0; row < POINTS; row++)
+                wrong += left[lane][row] != !removed[lane][row];
+        CU_ASSERT_EQUAL(wrong, 0);
+    }
+}
+
+static void check_shares(const Layout *layout, const GArray *spans, int count)
+{
+    Cover whole = {0}, shared = {0};
+    add_cover(whole, spans);
+    int64_t even = spans_points(layout, spans) / count;
+    for (int i = 0; i < count; i++) {
+        g_autoptr(GArray) share = spans_share(layout, spans, i, count);
+        add_cover(shared, share);
+        CU_ASSERT(ABS(spans_points(layout, share) - even) <= KERNELS);
+    }
+    CU_ASSERT_EQUAL(memcmp(whole, shared, sizeof whole), 0);
+}
+
+TEST(shares_are_even_and_hold_each_row_once)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    for (int count = 1; count < 4000; count += 1 + count / 2) {
+        Description description = small_study(count % 2 ? "grid" : "random");
+        g_autoptr(Layout) layout = layout_new(&description);
+        g_autoptr(GArray) all = spans_of_layout(layout);
+        g_autoptr(GArray) done = random_spans(random);
+        g_autoptr(GArray) missing = spans_without(all, done);
+        check_shares(layout, all, count);
+        check_shares(layout, missing, count);
+    }
+}
+
+TEST(slabs_hold_whole_periods_and_waste_little)
+{
+    Description description = small_study("grid");
+    CU_ASSERT_EQUAL(choose_slab_points(&description, 1), POINTS);
+    description.point_count = 8193;
+    CU_ASSERT_EQUAL(choose_slab_points(&description, 1), 4097);
+    description.point_count = 92160;
+    CU_ASSERT_EQUAL(choose_slab_points(&description, 6144), 6144);
+}
