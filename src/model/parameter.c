@@ -176,10 +176,11 @@ static void warn_of_size(const Parameter *parameter, double smallest, const Mach
     if (!largest || smallest < 1 || smallest >= need)
         return;
     g_autofree char *text = g_strstrip(g_strdelimit(g_strdup(largest->text), "\t\n", ' '));
-    g_ptr_array_add(warnings,
-                    g_strdup_printf("%s = %g is below the %d that '%s' in %s needs; as in LLVM, it "
-                                    "goes in alone and exceeds the size",
-                                    parameter->name, smallest, need, text, kernel->name));
+    const char *name = kernel->name ? kernel->name : "";
+    g_ptr_array_add(warnings, g_strdup_printf("%s = %g is below the %d that '%s'%s%s needs; as in "
+                                              "LLVM, it goes in alone and exceeds the size",
+                                              parameter->name, smallest, need, text,
+                                              *name ? " in " : "", name));
 }
 
 static void warn_of_no_match(const Parameter *parameter, const Kernel *const *kernels,
