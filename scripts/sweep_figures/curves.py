@@ -125,7 +125,7 @@ def stalls_along(study: Study, parameter: Parameter) -> Drawing:
                           markevery=1 + len(x) // 24)
         scale.mark_baseline(axes, parameter)
         mark_failures(axes, x, shares[:, 0])
-        axes.set_ylim(-0.04, 1.05 * np.nanmax(shares, initial=1))
+        axes.set_ylim(-0.04, 1.05 * np.nan_to_num(shares).max(initial=1))
         percent_ticks(axes.yaxis)
         sheet.title(axes, study.names[kernel], "" if (shares > 0).any() else "no stalls")
     sheet.legend(*sheet.all)

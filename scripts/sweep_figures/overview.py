@@ -27,19 +27,20 @@ def kernel_ranges(study: Study) -> Drawing:
                   [note, study.kernels_note(kernels)], height + 0.6)
     axes = sheet.axes(2.7, 0.6, 8.0, height)
     if study.parameters:
-        axes.hlines(rows, best, worst, color="#B0B0B0", linewidth=2)
+        axes.plot([best, worst], [rows, rows], color="#B0B0B0", linewidth=2)
         axes.plot(best, rows, "<", color=BLUE, markersize=8, label="best")
         axes.plot(worst, rows, ">", color=VERMILION, markersize=8, label="worst")
     axes.plot(baseline, rows, "o", color=BLACK, mfc="white", markersize=5, label="baseline")
     known = np.concatenate([baseline, best, worst])
-    if np.nanmax(known, initial=0) > 20 * np.nanmin(known, initial=np.inf):
+    known = known[np.isfinite(known)]
+    if known.max(initial=0) > 20 * known.min(initial=np.inf):
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.set_xlabel("cycles per iteration, logarithmic")
     else:
-        axes.set_xlim(0, 1.05 * np.nanmax(known, initial=1))
+        axes.set_xlim(0, 1.05 * known.max(initial=1))
         axes.set_xlabel("cycles per iteration")
     axes.set_yticks(rows, [f"{shortened(study.names[k], 28)}  ({cycles_text(o['baseline'])})"
                            for k, o in zip(kernels, outcomes)])

@@ -54,13 +54,14 @@ def cheapest_answer(study: Study) -> Iterator[Markup]:
         yield tag("p", f"No point keeps every kernel within {limit} of the baseline.",
                   class_="answer")
         return
+    worst = "no kernel is slower" if cheapest["worst_loss"] <= 0 else \
+        f"{cheapest['worst_kernel']} loses most: {cheapest['worst_loss']:.2%}"
     yield tag("p", f"Of the {count_text(answers['study']['points'], 'point')} simulated, the "
               f"cheapest that keeps every kernel within {limit} of the baseline is ",
               tag("strong", study.machine_text(cheapest)),
               f". It costs {value_text(cheapest['cost'])} against the baseline's "
               f"{value_text(answers['cost']['baseline'])}. The suite's cycles change by "
-              f"{change_text(cheapest['loss'])}, and those of its worst kernel, "
-              f"{cheapest['worst_kernel']}, by {change_text(cheapest['worst_loss'])}. ",
+              f"{change_text(cheapest['loss'])}, and {worst}. ",
               cost_text(answers["cost"]), class_="answer")
 
 
@@ -191,8 +192,10 @@ def repeat_section(study: Study) -> Iterator[Markup]:
         ["Baseline", settings_text(setup["settings"]) or "the stock model"],
         ["Design", f"{setup['method']}, seed {setup['seed']}"]])
     yield tag("p", "The resolved config has every default and command-line setting spelt out. "
-              "Save it in place of the one given, beside the same kernels, and run:")
-    yield tag("pre", shlex.join(["mca-sweep", setup["config_path"]]))
+              f"Save it as repeat.ini beside {setup['config_path']}, with the same kernels, "
+              "and run:")
+    repeat = Path(setup["config_path"]).parent / "repeat.ini"
+    yield tag("pre", shlex.join(["mca-sweep", str(repeat)]))
     yield tag("details", tag("summary", "The resolved config"),
               tag("pre", setup["resolved_config"]), open="")
     yield folded("The config as given", tag("pre", setup["config"]))

@@ -92,7 +92,7 @@ class Study:
     def at_points(self, variable: str, kernel: int, points: Indices, *label: int) -> Reals:
         """`points` ascend. One read of their whole range is faster than a read for each."""
         rows = slice(int(points[0]), int(points[-1]) + 1)
-        return self.reals(variable, kernel, rows, *label).take(points - points[0])
+        return np.asarray(self.reals(variable, kernel, rows, *label)[points - points[0]])
 
     def kernels(self, parameter: Parameter | None = None) -> list[int]:
         """All that fit a figure. Else those that lose most along the curve, or vary most."""

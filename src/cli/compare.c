@@ -10,7 +10,8 @@ static bool parse_percent(const char *text, double *fraction, GError **error)
     if (!parse_number(number, fraction) || *fraction < 0) {
         g_autofree char *quoted = excerpt_text(text);
         return fail(error, ERROR_USAGE,
-                    "--fail-above: '%s' is not a percentage of 0 or more; write 2 or 2.5%%", quoted);
+                    "--fail-above: '%s' is not a percentage of 0 or more; write 2 or 2.5%%",
+                    quoted);
     }
     *fraction /= 100;
     return true;

@@ -5,12 +5,11 @@
 static bool show(int argc, char **argv, GError **error)
 {
     gboolean json = FALSE, all = FALSE;
-    const GOptionEntry options[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print every answer, for each kernel too, as JSON",
-         NULL},
-        {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Print every row, not only what fits a screen",
-         NULL},
-        G_OPTION_ENTRY_NULL};
+    const GOptionEntry options[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &json,
+                                     "Print every answer, for each kernel too, as JSON", NULL},
+                                    {"all", 0, 0, G_OPTION_ARG_NONE, &all,
+                                     "Print every row, not only what fits a screen", NULL},
+                                    G_OPTION_ENTRY_NULL};
     if (!parse_options(&argc, &argv, "RESULTS.h5",
                        "Print a sweep's answers: knees, parameters by effect, the cheapest "
                        "machine, and warnings.",
@@ -20,7 +19,8 @@ static bool show(int argc, char **argv, GError **error)
         return fail(error, ERROR_USAGE, "show takes one results file; see 'mca-sweep show --help'");
     if (json)
         return print_answers_json(argv[1], stdout, error);
-    return all ? print_whole_summary(argv[1], stdout, error) : print_summary(argv[1], stdout, error);
+    return all ? print_whole_summary(argv[1], stdout, error)
+               : print_summary(argv[1], stdout, error);
 }
 
 int show_command(int argc, char **argv)

@@ -75,8 +75,8 @@ static bool read_factors(Answers *answers, double *row, GError **error)
 static void count_statuses(Answers *answers, int kernel, const double *statuses)
 {
     for (int64_t i = 0; i < answers->study->point_count; i++) {
-        int status = statuses[i] >= 0 && statuses[i] < STATUS_INVALID ? (int)statuses[i]
-                                                                      : STATUS_INVALID;
+        int status =
+            statuses[i] >= 0 && statuses[i] < STATUS_INVALID ? (int)statuses[i] : STATUS_INVALID;
         if (answers->status_counts[status]++ == 0) {
             answers->status_kernels[status] = kernel;
             answers->status_points[status] = i;

@@ -54,7 +54,8 @@ static void add_contest(Comparison *comparison, const char *name, int a, int b)
 static void match_kernels(Comparison *comparison)
 {
     const Description *a = comparison->studies[SIDE_A], *b = comparison->studies[SIDE_B];
-    bool drop = comparison->variants[SIDE_A] || !(has_several_variants(a) || has_several_variants(b));
+    bool drop =
+        comparison->variants[SIDE_A] || !(has_several_variants(a) || has_several_variants(b));
     g_autoptr(GPtrArray) ours = matching_names(comparison, SIDE_A, drop);
     g_autoptr(GPtrArray) theirs = matching_names(comparison, SIDE_B, drop);
     if (ours->len == 1 && theirs->len == 1 && ours->pdata[0] && theirs->pdata[0]) {

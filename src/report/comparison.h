@@ -29,7 +29,7 @@ typedef struct {
     Results *results[SIDES];
     const Description *studies[SIDES];
     const char *variants[SIDES]; /* or NULL */
-    GArray *contests; /* of Contest */
+    GArray *contests;            /* of Contest */
     GPtrArray *unmatched[SIDES]; /* names */
     double mean_change;          /* geometric, with A's weights */
     int64_t shared_points;       /* with the same values of the same axes */

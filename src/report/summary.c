@@ -164,13 +164,17 @@ static void print_cheapest(const Page *page)
         fprintf(page->out, "No point keeps every kernel within %g%% of the baseline\n", percent);
     } else {
         g_autofree char *machine = choice_text(page, cheapest);
+        g_autofree char *worst =
+            cheapest->worst_loss > 0
+                ? g_strdup_printf("worst kernel %s (%s)", change_word(cheapest->worst_loss).text,
+                                  page->study->kernels[cheapest->worst_kernel])
+                : g_strdup("no kernel is slower");
         print_wrapped(page->out, lines_for(page, 3), "Cheapest machine%s within %g%%: %s",
                       strcmp(page->study->method, "search") == 0 ? " found" : "", percent, machine);
         print_wrapped(page->out, lines_for(page, 1),
-                      "  cost %s against the baseline's %s; suite %s; worst kernel %s (%s)",
+                      "  cost %s against the baseline's %s; suite %s; %s",
                       value_word(cheapest->cost).text, value_word(page->study->baseline_cost).text,
-                      change_word(cheapest->loss).text, change_word(cheapest->worst_loss).text,
-                      page->study->kernels[cheapest->worst_kernel]);
+                      change_word(cheapest->loss).text, worst);
     }
     print_wrapped(page->out, lines_for(page, 1), "  cost = %s",
                   page->study->cost_given

@@ -73,6 +73,15 @@ def test_three_formats_by_default_even_without_a_sweep(run, folder, tmp_path):
         "kernels.png": b"\x89PNG", "kernels.svg": b"<?xm", "kernels.pdf": b"%PDF"}
 
 
+def test_a_study_in_which_nothing_ran_is_still_drawn(run, tmp_path):
+    (tmp_path / "k.s").write_text("rdmsr\n")
+    (tmp_path / "stuck.ini").write_text(
+        "[machine]\ncpu = alderlake\n[kernels]\nfiles = k.s\n[sweep]\nrob_size = 64, 128\n")
+    assert "2 simulations got stuck" in run("stuck.ini", "-o", "stuck.h5", status=3).stdout
+    assert run("plot", "stuck.h5", "--format", "svg").stderr == ""
+    assert "did not run" in texts_of(tmp_path / "stuck-plots/curve-rob_size.svg")
+
+
 def test_wrong_calls_are_refused_and_lose_nothing(run_in, folder):
     before = (folder / "my study.h5").read_bytes()
     assert "gif" in run_in(folder, "plot", "my study.h5", "--format", "gif", status=2).stderr
@@ -113,6 +122,14 @@ def check_page(page):
 
 def test_the_page_is_self_contained_and_keeps_text_as_text(report):
     check_page(Page(report.read_text()))
+
+
+def test_the_pages_config_repeats_the_study(run_in, folder, report):
+    resolved = re.search("The resolved config</summary><pre>(.*?)</pre>", report.read_text(), re.S)
+    (folder / "repeat.ini").write_text(Page(resolved[1]).text)
+    run_in(folder, "repeat.ini", "-o", "repeat.h5")
+    assert run_in(folder, "export", "repeat.h5").stdout == \
+        run_in(folder, "export", "my study.h5").stdout
 
 
 def test_the_page_in_a_browser(report, tmp_path):
