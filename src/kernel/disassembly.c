@@ -102,6 +102,7 @@ static RowKind read_row(Reader *reader)
     if (matches(FUNCTION, line)) {
         g_string_assign(row->text, strchr(line, '<') + 1);
         g_string_truncate(row->text, (gsize)(strrchr(row->text->str, '>') - row->text->str));
+        rewrite(row->text, "@@[\\w.]+$", ""); /* the symbol's version */
         return ROW_FUNCTION;
     }
     const char *start = skip_blanks(line);

@@ -114,9 +114,13 @@ static void add_cases(const Source *source, const Graph *graph, GArray *edges)
         is_reached[g_array_index(edges, Edge, i).to] = true;
     int jump = NO_NODE;
     for (int node = 0; node < graph->count; node++) {
+        const Statement *statement = statement_at(source, graph->statements[node]);
+        /* In stripped code this is the only sign that another function begins. */
+        if (source->form != FORM_ASSEMBLY && g_str_has_prefix(statement->opcode, "ENDBR"))
+            jump = NO_NODE;
         if (!is_reached[node] && jump != NO_NODE)
             g_array_append_vals(edges, &(Edge){jump, node}, 1);
-        if (statement_at(source, graph->statements[node])->flow == FLOW_INDIRECT_JUMP)
+        if (statement->flow == FLOW_INDIRECT_JUMP)
             jump = node;
     }
 }

@@ -4,7 +4,7 @@
 #include "kernel/lines.h"
 #include "kernel/source.h"
 
-enum { MAX_ERRORS_SHOWN = 10, SNIFFED_BYTES = 512 };
+enum { MAX_ERRORS_SHOWN = 10, MAX_MESSAGE_LENGTH = 200, SNIFFED_BYTES = 512 };
 
 /* A refused directive is passed over, unless the instructions depend on it. */
 static const char HARMLESS_DIRECTIVE[] =
@@ -116,7 +116,8 @@ bool check_statements(const Source *source, int first, int end, GError **error)
             continue;
         last_line = refused->line;
         g_autofree char *place = place_text(source->path, user_line(source, refused->line));
-        g_autofree char *words = excerpt_text(refused->text);
+        g_autofree char *start = g_strndup(refused->text, MAX_MESSAGE_LENGTH);
+        g_autofree char *words = terminal_text(start);
         g_string_append_printf(message, "%s%s: %s", count > 1 ? "\n" : "", place, words);
         if (count == 1)
             g_string_append_printf(message, "; correct the line, or check that it is code for %s",

@@ -22,15 +22,12 @@ static bool has_errors(const Source *source)
     return false;
 }
 
-/* NULL, with no error, where llvm-mca refuses the text. */
+/* NULL where llvm-mca refuses the text. */
 static GPtrArray *read_like_llvm_mca(Source *source, const char *text, size_t length,
-                                     const RegionOptions *options, GError **error)
+                                     const RegionOptions *options)
 {
     ParseOptions how = {.masm_integers = true};
-    g_autoptr(GError) problem = NULL;
-    source->listing = listing_parse(source->target, source->path, text, length, &how, &problem);
-    if (!source->listing && strstr(problem->message, "limit"))
-        g_propagate_error(error, g_steal_pointer(&problem));
+    source->listing = listing_parse(source->target, source->path, text, length, &how, NULL);
     if (!source->listing || (has_errors(source) && !options->skips_parse_failures))
         return NULL;
     for (int i = 0; i < listing_count(source->listing); i++) {
@@ -121,16 +118,11 @@ GPtrArray *load_regions(Target *target, const char *path, const RegionOptions *o
     g_auto(Source) source = {.target = target, .path = is_stdin ? "<stdin>" : path};
     g_autoptr(Notes) exact_notes = notes_new(source.path);
     g_autoptr(Notes) tolerant_notes = notes_new(source.path);
-    g_autoptr(GError) past_limits = NULL;
     g_autoptr(GPtrArray) pieces = NULL;
 
     source.notes = exact_notes;
     if (!is_binary(bytes, length))
-        pieces = read_like_llvm_mca(&source, bytes, length, options, &past_limits);
-    if (past_limits) {
-        g_propagate_error(error, g_steal_pointer(&past_limits));
-        return NULL;
-    }
+        pieces = read_like_llvm_mca(&source, bytes, length, options);
     if (!pieces) {
         source_clear(&source);
         source.notes = tolerant_notes;

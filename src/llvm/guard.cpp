@@ -45,7 +45,7 @@ void give_up(int)
 }
 
 // Memory is watched, not capped, because a cap on the address space would stop sanitizers.
-[[noreturn]] void run_trial(llvm::function_ref<void()> work)
+[[noreturn]] void run_trial(int seconds, llvm::function_ref<void()> work)
 {
     int nowhere = open("/dev/null", O_RDWR);
     for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
@@ -54,14 +54,16 @@ void give_up(int)
     setrlimit(RLIMIT_CORE, &no_core);
 
     peak_kib_at_start = peak_kib();
+    std::set_new_handler([] { _exit(EXIT_FAILURE); });
+    llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { _exit(EXIT_FAILURE); });
     signal(SIGPROF, check_memory);
     signal(SIGVTALRM, give_up);
     signal(SIGALRM, give_up);
     itimerval tick = {{0, 1000000 / TICKS_PER_SECOND}, {0, 1000000 / TICKS_PER_SECOND}};
-    itimerval budget = {{0, 0}, {bridge::TRIAL_SECONDS, 0}};
+    itimerval budget = {{0, 0}, {seconds, 0}};
     setitimer(ITIMER_PROF, &tick, nullptr);
     setitimer(ITIMER_VIRTUAL, &budget, nullptr);
-    alarm(12 * bridge::TRIAL_SECONDS); // an included pipe blocks without using the CPU
+    alarm(20 * seconds); // an included pipe blocks without using the CPU
     work();
     _exit(EXIT_SUCCESS);
 }
@@ -83,11 +85,11 @@ std::string bridge::crash_reason()
     return fatal_message.empty() ? "" : " (" + fatal_message + ")";
 }
 
-bool bridge::stays_within_limits(llvm::function_ref<void()> work)
+bool bridge::stays_within_limits(int seconds, llvm::function_ref<void()> work)
 {
     pid_t child = fork();
     if (child == 0)
-        run_trial(work);
+        run_trial(seconds, work);
     int status = -1;
     while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }

@@ -13,10 +13,10 @@ namespace bridge
 bool survives(llvm::function_ref<void()> work);
 std::string crash_reason(); // " (what LLVM said)" about the last crash, or nothing
 
-enum { TRIAL_SECONDS = 5, TRIAL_MIB = 768 };
+enum { TRIAL_MIB = 768 };
 
-// Tries the work in a child process, which is stopped at these limits.
-bool stays_within_limits(llvm::function_ref<void()> work);
+// Tries the work in a child process, which is stopped past that much memory or CPU time.
+bool stays_within_limits(int seconds, llvm::function_ref<void()> work);
 
 } // namespace bridge
 

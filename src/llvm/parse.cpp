@@ -19,7 +19,7 @@ using llvm::StringRef;
 namespace
 {
 
-enum { X86_INTEL_DIALECT = 1, LONG_LINE = 1000 };
+enum { X86_INTEL_DIALECT = 1, LONG_LINE = 1000, LEAST_SECONDS = 3 };
 
 // Takes down what the assembler would emit.
 class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
@@ -260,20 +260,19 @@ void decode_data(Listing &listing)
     }
 }
 
-// Only repetition, inclusion and deep nesting make the assembler's work outgrow the text.
+// Only repetition, inclusion, symbols defined by one another and deep nesting make the assembler's
+// work outgrow the text.
 bool may_explode(StringRef text)
 {
+    static const StringRef DIRECTIVES[] = {".rep", ".irp", ".macro", ".inc",
+                                           ".dcb", ".ds",  ".set",   ".equ"};
     for (StringRef line : llvm::split(text, '\n')) {
-        if (line.size() > LONG_LINE)
+        if (line.size() > LONG_LINE || line.take_front(line.find_first_of("#/@")).contains('='))
             return true;
         for (size_t dot = line.find('.'); dot != StringRef::npos; dot = line.find('.', dot + 1))
-            for (StringRef word : {".rep", ".irp", ".macro", ".inc", ".dcb", ".ds"})
-                if (line.substr(dot).starts_with_insensitive(word))
+            for (StringRef directive : DIRECTIVES)
+                if (line.substr(dot).starts_with_insensitive(directive))
                     return true;
-        if (line.contains('=') && !line.contains('#') && !line.contains("//"))
-            return true; // symbols defined by one another
-        if (line.contains(".set") || line.contains(".equ"))
-            return true;
     }
     return false;
 }
@@ -311,11 +310,13 @@ Listing *listing_parse(Target *target, const char *file, const char *text, size_
         if (options->decodes_data)
             decode_data(*listing);
     };
-    if (may_explode(source) && !bridge::stays_within_limits([&] { bridge::survives(work); })) {
+    int seconds = LEAST_SECONDS + static_cast<int>(length >> 20);
+    if (may_explode(source) &&
+        !bridge::stays_within_limits(seconds, [&] { bridge::survives(work); })) {
         fail(error, ERROR_USAGE,
              "%s: the assembler passes its limit of %d seconds, %d MiB or its stack; look for a "
              "huge repetition, a recursive macro or a very deep expression",
-             file, bridge::TRIAL_SECONDS, bridge::TRIAL_MIB);
+             file, seconds, bridge::TRIAL_MIB);
         return nullptr;
     }
     if (!bridge::survives(work)) {

@@ -14,7 +14,8 @@ bool refuse_cpu(const TargetOptions &options, GError **error)
 {
     g_autofree char *name = excerpt_text(options.cpu);
     if (const char *own_triple = bridge::default_triple(options.cpu))
-        return fail(error, ERROR_USAGE, "'%s' is not a processor of %s; its triple is %s", name,
+        return fail(error, ERROR_USAGE,
+                    "'%s' is not a processor of %s; choose another CPU, or code for %s", name,
                     options.march ? options.march : options.triple, own_triple);
     g_autoptr(GArray) cpus = list_cpus();
     std::vector<const char *> names;

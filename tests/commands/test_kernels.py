@@ -1,0 +1,180 @@
+"""The kernels command: every form of a program, compiling, names and limits."""
+
+import resource
+import shutil
+import subprocess
+
+import pytest
+
+PROGRAM = """
+void abort(void);
+int other(int);
+double dot(const double *a, const double *b, long n)
+{
+    double sum = 0;
+    for (long i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+int pick(const int *v, int n, int *out)
+{
+    int count = 0;
+    for (int i = 0; i < n; i++)
+        if (v[i] > 3)
+            out[count++] = other(v[i]);
+        else if (v[i] < -9)
+            abort();
+    return count;
+}
+int cold(int x)
+{
+    if (__builtin_expect(x < 0, 0))
+        x = other(x);
+    return x * other(x);
+}
+int tail(int x) { return x ? other(x) : 2; }
+"""
+
+X86_GCC = "x86_64-linux-gnu-gcc"
+
+
+@pytest.fixture
+def tool(tmp_path):
+    """Runs a compiler or a disassembler beside p.c, and gives what it prints."""
+    (tmp_path / "p.c").write_text(PROGRAM)
+
+    def run_tool(command):
+        if not shutil.which(command.split()[0]):
+            pytest.skip(f"needs {command.split()[0]}")
+        return subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True).stdout
+    return run_tool
+
+
+def table(run, *arguments, cpu="skylake"):
+    """Each kernel's name, with its instructions and micro-ops."""
+    lines = run("kernels", "--cpu", cpu, *arguments).stdout.splitlines()[1:]
+    return {row[0]: (int(row[1]), int(row[2])) for row in map(str.split, lines)}
+
+
+def loops_in(run, tmp_path, content, cpu="skylake"):
+    (tmp_path / "p.code").write_bytes(content)
+    return table(run, "p.code", cpu=cpu)
+
+
+@pytest.mark.parametrize("compiler", [f"{X86_GCC} -O2", "clang-22 --target=x86_64-linux-gnu -O2"])
+def test_every_form_of_an_x86_program_has_the_same_loops(run, tool, tmp_path, compiler):
+    expected = loops_in(run, tmp_path, tool(f"{compiler} -S p.c -o -"))
+    assert {name.split(":")[1] for name in expected} == {"dot", "pick"}
+    tool(f"{compiler} -c p.c")
+    for command in [f"{compiler} -g -S p.c -o -", f"{compiler} -masm=intel -S p.c -o -", "cat p.o",
+                    "x86_64-linux-gnu-objdump -dr p.o", "llvm-objdump-22 -d p.o",
+                    "x86_64-linux-gnu-objdump -d --no-show-raw-insn -Mintel p.o",
+                    "llvm-objdump-22 -d --no-show-raw-insn p.o"]:
+        assert loops_in(run, tmp_path, tool(command)) == expected, command
+
+
+@pytest.mark.parametrize("triple, cpu", [
+    ("aarch64-linux-gnu", "neoverse-n1"), ("thumbv7em-none-eabihf", "cortex-m7"),
+    ("powerpc64le-linux-gnu", "pwr9"), ("s390x-linux-gnu", "z15")])
+def test_other_targets_agree_too(run, tool, tmp_path, triple, cpu):
+    compiler = f"clang-22 --target={triple} -m{'arch' if cpu == 'z15' else 'cpu'}={cpu} -O2"
+    expected = loops_in(run, tmp_path, tool(f"{compiler} -g -S p.c -o -"), cpu)
+    assert {name.split(":")[1] for name in expected} == {"dot", "pick"}
+    tool(f"{compiler} -c p.c")
+    assert table(run, "p.c", cpu=cpu).keys() == expected.keys()
+    listing = f"llvm-objdump-22 -d --mcpu={cpu}"
+    for command in ["cat p.o", f"{listing} p.o", f"{listing} --no-show-raw-insn p.o"]:
+        assert loops_in(run, tmp_path, tool(command), cpu) == expected, command
+
+
+def test_a_stripped_library_keeps_its_exported_names(run, tool):
+    tool(f"{X86_GCC} -O2 -fPIC -c p.c")
+    tool(f"{X86_GCC} -shared -s p.o -o p.so")
+    assert table(run, "p.so") == table(run, "p.o")
+
+
+def test_a_listing_without_addresses_is_one_kernel(run, tool, tmp_path):
+    tool(f"{X86_GCC} -O2 -c p.c")
+    found = [loops_in(run, tmp_path, tool(command)) for command in [
+        "x86_64-linux-gnu-objdump -d --no-addresses p.o",
+        "x86_64-linux-gnu-objdump -d --no-addresses --no-show-raw-insn p.o",
+        "llvm-objdump-22 -d --no-leading-addr --no-show-raw-insn p.o"]]
+    assert list(found[0]) == ["p"] and found[0] == found[1] == found[2]
+
+
+def test_variants_name_flags_or_compilers(run, tool):
+    tool(f"{X86_GCC} --version")
+    found = table(run, "p.c", "--select", "dot", "--variant", "rolled=-fno-unroll-loops",
+                  "--variant", "unrolled=-funroll-loops", "--variant", f"gcc={X86_GCC} -O1")
+    assert found["p:dot:1@unrolled"] > found["p:dot:1@rolled"]
+    assert "p:dot:1@gcc" in found
+
+
+def test_compiled_kernels_give_the_lines_of_the_source(run, tool):
+    tool("clang-22 --version")
+    assert "p.c:7-8" in run("kernels", "--cpu", "skylake", "--select", "dot", "p.c").stdout
+
+
+def test_no_shell_sees_the_flags(run, tool, tmp_path):
+    tool("clang-22 --version")
+    assert table(run, "p.c", "--cflags", "'-DX=$(touch made); touch made'")
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_compiler_error_is_shown(run, tmp_path):
+    (tmp_path / "bad.c").write_text("int f(void) { return missing; }\n")
+    message = run("kernels", "--cpu", "skylake", "bad.c", status=2).stderr
+    assert "bad.c: does not compile" in message and "missing" in message
+    assert "install that compiler" in run("kernels", "--cpu", "skylake", "--compiler", "no-such-cc",
+                                          "bad.c", status=2).stderr
+
+
+def test_files_with_one_stem_keep_enough_of_their_path(run, tmp_path):
+    paths = ["x/a/k.s", "y/a/k.s", "b/k.s", "b/m.s", "b/m.asm", "b/n.s"]
+    for path in map(tmp_path.joinpath, paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("inc %r8\n")
+    assert list(table(run, *paths, "./b/n.s")) == ["x/a/k", "y/a/k", "b/k", "m.s", "m.asm", "n"]
+
+
+def test_a_damaged_or_foreign_object_is_refused(run, tool, tmp_path):
+    whole = tool("clang-22 --target=aarch64-linux-gnu -O2 -c p.c -o -")
+    (tmp_path / "p.o").write_bytes(whole)
+    (tmp_path / "cut.o").write_bytes(whole[:500])
+    assert "not a processor of aarch64" in run("kernels", "--cpu", "skylake", "p.o", status=2).stderr
+    assert "cut.o: cannot read" in run("kernels", "--cpu", "cortex-a55", "cut.o", status=2).stderr
+
+
+def cap_memory_and_time():
+    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("text, message", [
+    (".rept 2000000000\n" + "nop\n" * 100 + ".endr\n", "passes its limit"),
+    (".macro m a\nm " + "\\a" * 8 + "\n.endm\nm x\n", "passes its limit"),
+    ("mov $" + "(" * 200000 + "1" + ")" * 200000 + ", %r8\n", "passes its limit"),
+    (".macro m\nm\n.endm\nm\n", "nested more than 20"),
+    ("nop\n" * 100001, "passes the limit of 100000"),
+    ("".join(f"# LLVM-MCA-BEGIN r{n}\nnop\n" for n in range(200)), "100 open regions"),
+    ("# LLVM-MCA-LATENCY 4000000000\nnop\n", "latency is at most 65536"),
+], ids=["rept", "doubling", "depth", "recursion", "length", "regions", "latency"])
+def test_limits_refuse_under_a_cap(run, tmp_path, text, message):
+    (tmp_path / "k.s").write_text(text)
+    result = run("kernels", "--cpu", "skylake", "k.s", status=2, preexec_fn=cap_memory_and_time)
+    assert message in result.stderr
+
+
+@pytest.mark.slow
+def test_huge_data_costs_nothing_and_an_endless_file_is_refused(run, tmp_path):
+    (tmp_path / "k.s").write_text(".fill 4000000000, 8, 1\n.rept 3\ninc %r8\n.endr\n")
+    capped = {"preexec_fn": cap_memory_and_time}
+    assert run("kernels", "--cpu", "skylake", "k.s", **capped).stdout.split()[-4] == "3"
+    assert "limit" in run("kernels", "--cpu", "skylake", "/dev/zero", status=2, **capped).stderr
+
+
+@pytest.mark.slow
+def test_every_bhive_block_loads(run, corpus):
+    blocks = corpus / "bhive/blocks.csv"
+    assert len(table(run, blocks)) == len(blocks.read_text().splitlines()) - 1
