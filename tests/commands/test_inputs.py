@@ -22,7 +22,8 @@ def find_kernels(run, name, **options):
 
 def sweep(run, tmp_path, name):
     machine = "\n".join(flag[2:].replace("=", " = ") for flag in flags_of(name))
-    (tmp_path / "study.ini").write_text(f"[machine]\n{machine}\n[kernels]\nfiles = {INPUTS / name}\n")
+    config = f"[machine]\n{machine}\n[kernels]\nfiles = {INPUTS / name}\n"
+    (tmp_path / "study.ini").write_text(config)
     run("study.ini", "-o", "study.h5")
     rows = csv.DictReader(run("export", "study.h5").stdout.splitlines())
     return {row["kernel"].removeprefix(name[:-2]): int(row["cycles"]) for row in rows}

@@ -141,7 +141,8 @@ def test_a_damaged_or_foreign_object_is_refused(run, tool, tmp_path):
     whole = tool("clang-22 --target=aarch64-linux-gnu -O2 -c p.c -o -")
     (tmp_path / "p.o").write_bytes(whole)
     (tmp_path / "cut.o").write_bytes(whole[:500])
-    assert "not a processor of aarch64" in run("kernels", "--cpu", "skylake", "p.o", status=2).stderr
+    foreign = run("kernels", "--cpu", "skylake", "p.o", status=2)
+    assert "not a processor of aarch64" in foreign.stderr
     assert "cut.o: cannot read" in run("kernels", "--cpu", "cortex-a55", "cut.o", status=2).stderr
 
 
