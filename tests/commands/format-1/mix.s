@@ -1,0 +1,2 @@
+imulq %rbx, %rax
+xorq %rcx, %rax
