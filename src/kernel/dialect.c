@@ -24,6 +24,8 @@ typedef struct {
 
 static const Repair REPAIRS[] = {
     {NULL, "^\\s*```.*", ""},
+    /* gcc leaves names with accents unquoted. */
+    {NULL, "(?<=^|[\\s,])(?![^\"]*\")([\\w.$]*[\\x80-\\xff][\\w.$\\x80-\\xff]*)", "\"\\1\""},
     /* Compiler Explorer demangles names: "f(int):", "call f(int)". */
     {NULL, "^([A-Za-z_(][^\"#]*\\)[^\"#:]*):\\s*(#.*|//.*)?$", "\"\\1\":"},
     {NULL, "^(\\s*(?:callq?|j[a-z]+|bl?|tail)\\s+)[A-Za-z_(].*[)>].*$", "\\1demangled"},

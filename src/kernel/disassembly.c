@@ -66,7 +66,8 @@ static const char *read_address(const char *text, Row *row)
     if (end && g_str_has_prefix(end, " <") && strstr(end, ">:"))
         end = strstr(end, ">:") + 1;
     row->has_address = end && *end == ':' && (!end[1] || g_ascii_isspace(end[1]));
-    return row->has_address ? end + 1 : text;
+    /* objdump can draw the jumps as arrows here. */
+    return row->has_address ? end + 1 + strspn(end + 1, " \t|/\\-+,'>X") : text;
 }
 
 /* The byte column holds bytes, halfwords or words; it ends at a tab or at two spaces. */
@@ -118,6 +119,7 @@ static bool next_row(Reader *reader)
     if (!next_line(&reader->cursor, reader->line))
         return false;
     reader->line_number++;
+    rewrite(reader->line, "\x1b\\[[\\d;]*m", ""); /* colours */
     g_byte_array_set_size(reader->row.bytes, 0);
     reader->row.kind = read_row(reader);
     reader->section += reader->row.kind == ROW_SECTION;

@@ -11,6 +11,8 @@ static const char HARMLESS_DIRECTIVE[] =
     "(?i)^\\s*\\.(?!inc|macro|end[mri]|rep|irp|if|else|err|abort|ins[tn]|byte|code|intel|att)"
     "\\w+(\\s|$)";
 
+static const char ACCENTED_NAME[] = "^\\s*\\.(globl|type|weak|local|comm)\\s.*[\\x80-\\xff]";
+
 /* A loop that was cut out of its function may still name labels there. */
 static const char UNDEFINED_LABEL[] = "^(directional label undefined|assembler local symbol)";
 
@@ -66,7 +68,7 @@ static char *repair_refused_lines(const Source *source, const char *text, const 
             continue;
         done = refused->line;
         g_autofree char *line = lines[done - 1];
-        bool harmless = matches(HARMLESS_DIRECTIVE, line);
+        bool harmless = matches(HARMLESS_DIRECTIVE, line) && !matches(ACCENTED_NAME, line);
         lines[done - 1] = harmless ? g_strdup("") : repair_line(source->target, line);
         if (harmless) {
             const char *directive = skip_blanks(line);

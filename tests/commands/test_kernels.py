@@ -69,6 +69,7 @@ def test_every_form_of_an_x86_program_has_the_same_loops(run, tool, tmp_path, co
     for command in [f"{compiler} -g -S p.c -o -", f"{compiler} -masm=intel -S p.c -o -", "cat p.o",
                     "x86_64-linux-gnu-objdump -dr p.o", "llvm-objdump-22 -d p.o",
                     "x86_64-linux-gnu-objdump -d --no-show-raw-insn -Mintel p.o",
+                    "x86_64-linux-gnu-objdump -d --visualize-jumps=color p.o",
                     "llvm-objdump-22 -d --no-show-raw-insn p.o"]:
         assert loops_in(run, tmp_path, tool(command)) == expected, command
 

@@ -81,6 +81,13 @@ TEST(pasted_functions_need_no_directives)
                  "k:ns::f(float*, int):1=movsxd,call,jne"));
 }
 
+TEST(names_may_have_accents)
+{
+    CU_ASSERT(
+        is(x86(".globl größe\n.type größe, @function\ngröße:\n.L2: call größe\njne .L2\nret\n"),
+           "k:größe:1=callq,jne"));
+}
+
 TEST(every_bad_line_is_named)
 {
     const char *message = x86("frob %r8\ninc %r8\nadd %r8\n");
