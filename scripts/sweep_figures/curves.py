@@ -26,7 +26,7 @@ def mark_knee(axes: Axes, scale: Scale, parameter: Parameter, knee: Knee) -> str
 
 
 def mark_levels(axes: Axes, baseline: float, threshold: float, max_loss: float) -> None:
-    axes.axhline(baseline, color=GREY, linewidth=0.8, zorder=1)
+    axes.axhline(baseline, color=GREY, linewidth=0.8, zorder=1, label="baseline")
     axes.axhline(threshold, color=VERMILION, linewidth=1, linestyle="--", zorder=1,
                  label=f"{limit_text(max_loss)} loss")
 

@@ -79,7 +79,9 @@ def occupancy_overview(study: Study) -> Drawing | None:
     for name, structure in structures(study).items():
         capacity = study.reals(name)[point[0]] if study.has(name) else study.baseline.get(name, 0)
         peak = [in_use(study, structure.peak, structure, kernel, point)[0] for kernel in kernels]
-        if 0 < capacity < np.inf and any(entries > 0 for entries in peak):
+        # An in-order core has no reorder buffer, and its rob_size of 1 limits nothing.
+        least = 1 if name == "rob_size" else 0
+        if least < capacity < np.inf and any(entries > 0 for entries in peak):
             rows.append(f"{name} = {value_text(capacity)}")
             peaks.append(peak)
             capacities.append([capacity])

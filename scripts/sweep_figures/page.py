@@ -1,6 +1,7 @@
 """The report: one HTML page with no scripts, which loads nothing."""
 
 import base64
+import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,9 @@ from .wording import (METHODS, cause_text, change_text, cost_text, count_text, c
                       knee_text, limit_text, safe_text, settings_text, value_text)
 
 MOST_SENTENCES, MOST_PAIRS, MOST_UNFOLDED_ROWS = 6, 5, 12
+
+# A stored instruction ends with its exact form in LLVM, which is for `explain` and not for readers.
+LOWERING_NOTE = re.compile(r" +\S+ mc: .*")
 
 HEAD = Markup("""<meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -167,7 +171,8 @@ def kernel_entry(study: Study, kernel: int, assembly: str, unfolded: bool) -> Ma
 
 
 def kernels_section(study: Study) -> Iterator[Markup]:
-    texts, shown = study.strings("kernel_text"), study.kernels()
+    texts = [LOWERING_NOTE.sub("", text) for text in study.strings("kernel_text")]
+    shown = study.kernels()
     for kernel in shown:
         yield kernel_entry(study, kernel, texts[kernel], len(shown) <= 3)
     others = [kernel for kernel in range(len(texts)) if kernel not in shown]

@@ -118,6 +118,7 @@ def check_page(page):
         assert attributes.get("src", attributes.get("href", "#")).startswith(("#", "data:"))
     for words in (ODD_NAME, CONFIG, "vmulps", "can shrink from 72", "LLVM 22"):
         assert words in page.text
+    assert "mc:" not in page.text
 
 
 def test_the_page_is_self_contained_and_keeps_text_as_text(report):
