@@ -12,14 +12,18 @@ static void input_known(Simulator *simulator, Slot *slot, const Input *input, in
     detail->register_due = larger(detail->register_due, due);
 
     const int64_t wait = due + (input->partial ? input->advance : 0) - simulator->now;
+    const int64_t producer = sequence_of(slot->priority) - input->distance;
+    /* Of one producer's writes that are due together, the first is reported. */
+    const bool wins_tie = due == detail->critical_due && producer == detail->critical.sequence &&
+                          input->write < detail->critical_write;
     if (wait <= 0 || input->operand < detail->critical_operand ||
-        (input->operand == detail->critical_operand && due <= detail->critical_due))
+        (input->operand == detail->critical_operand && due <= detail->critical_due && !wins_tie))
         return;
+    detail->critical_write = input->write;
     detail->critical_operand = input->operand;
     detail->critical_due = due;
-    detail->critical = (Dependency){.sequence = sequence_of(slot->priority) - input->distance,
-                                    .cycles = (int)wait,
-                                    .reg = input->write->reg};
+    detail->critical =
+        (Dependency){.sequence = producer, .cycles = (int)wait, .reg = input->write->reg};
 }
 
 static void access_known(Simulator *simulator, Slot *slot, const Slot *producer, LinkKind kind)

@@ -37,6 +37,7 @@ typedef struct {
     Dependency critical;
     int critical_operand;
     int64_t critical_due;
+    const Write *critical_write;
     int64_t memory_producer;
     int64_t memory_completion; /* of that producer */
     int64_t memory_known;      /* when the last memory predecessor issued */

@@ -58,7 +58,7 @@ static void print_latency(const View *view, int index, GString *out)
 
 static void print_throughput(const View *view, int index, GString *out)
 {
-    putf(out, "%.2f", reciprocal_throughput(view, index));
+    putf(out, "%.2f", to_hundredths(reciprocal_throughput(view, index)));
 }
 
 static void print_may_load(const View *view, int index, GString *out)

@@ -71,6 +71,27 @@ def test_options(run, flags):
     same_as_llvm(run, *BTVER2, *flags.split(), X86)
 
 
+def test_critical_sequence_names_the_first_of_two_writes(run):
+    same_as_llvm(run, "-mtriple=x86_64", "-mcpu=sandybridge", "-bottleneck-analysis",
+                 input="idivb %dil\ncqto\nmovq %rdx, %rax\n")
+
+
+def test_retiring_before_the_last_micro_op_is_dispatched(run):
+    result = same_as_llvm(run, "-mtriple=x86_64", "-mcpu=haswell", "-dispatch=1", "-retire-stats",
+                          input="vzeroall\n")
+    assert figure(result.stdout, "Max Used ROB Entries") > 4e9
+
+
+def test_retire_statistics_of_an_in_order_core(run):
+    same_as_llvm(run, "-mtriple=aarch64", "-mcpu=cortex-a55", "-retire-stats",
+                 KERNELS / "aarch64.s")
+
+
+def test_throughput_rounds_halves_up(run):
+    result = same_as_llvm(run, "-mtriple=aarch64", "-mcpu=neoverse-v1", input="mrs x3, ZCR_EL1\n")
+    assert " 0.13 " in result.stdout
+
+
 def test_call_latency(run):
     same_as_llvm(run, *BTVER2, "-call-latency=7", "-timeline", input="callq f\n" + CHAIN)
 
