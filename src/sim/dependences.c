@@ -73,10 +73,21 @@ static void bind_input(Simulator *simulator, Slot *slot, const Input *input)
     raise_priority(writer, USERS_MASK);
 }
 
+/* Of a group's members that complete together, the one that issued first is blamed. */
+static bool outlasts(const Slot *member, const Slot *other)
+{
+    if (member->done != other->done)
+        return member->done > other->done;
+    if (member->op->latency != other->op->latency)
+        return member->op->latency > other->op->latency;
+    return member->priority < other->priority;
+}
+
 static void bind_predecessor(Simulator *simulator, Slot *slot, const Predecessor *predecessor)
 {
     Window *window = &simulator->window;
     const LinkKind kind = predecessor->until_complete ? LINK_MEMORY_DATA : LINK_MEMORY_ORDER;
+    const Slot *slowest = NULL;
     for (int64_t sequence = larger(predecessor->group.first, window->head);
          sequence <= predecessor->group.last; sequence++) {
         Slot *member = slot_at(window, sequence);
@@ -84,9 +95,11 @@ static void bind_predecessor(Simulator *simulator, Slot *slot, const Predecessor
             continue;
         if (member->done == NEVER)
             wait_for(window, member, slot, 0, (LinkDetail){.kind = kind});
-        else
-            access_known(simulator, slot, member, kind);
+        else if (!slowest || outlasts(member, slowest))
+            slowest = member;
     }
+    if (slowest)
+        access_known(simulator, slot, slowest, kind);
 }
 
 /* The critical memory predecessor belongs to the group, so a load that joins one inherits it. */
