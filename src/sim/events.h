@@ -45,7 +45,7 @@ typedef struct {
     int64_t cycle;
     Pressure cause;           /* never PRESSURE_ANY */
     ResourceMask resources;   /* with PRESSURE_RESOURCE; may hold groups */
-    const int64_t *sequences; /* those ready to issue, or those waiting for the cause */
+    const int64_t *sequences; /* the instructions held back */
     int count;
 } PressureEvent;
 
