@@ -191,8 +191,13 @@ void Observer::onEvent(const mca::HWPressureEvent &event)
         return;
     pressed[PRESSURE_ANY] = pressed[event.Reason] = true;
     int fact = FACT_RESOURCE_PRESSURE + (event.Reason - mca::HWPressureEvent::RESOURCES);
-    for (const mca::InstRef &held_back : event.AffectedInstructions)
-        result.histories[held_back.getSourceIndex()].facts[fact]++;
+    for (const mca::InstRef &held_back : event.AffectedInstructions) {
+        // The bottleneck view skips those that these resources do not block, by 32 bits of the
+        // mask.
+        uint64_t blocking = held_back.getInstruction()->getCriticalResourceMask();
+        if (!event.ResourceMask || uint32_t(blocking & event.ResourceMask))
+            result.histories[held_back.getSourceIndex()].facts[fact]++;
+    }
 
     // A group's bit is charged to each of its members.
     for (uint64_t rest = event.ResourceMask; rest; rest &= rest - 1) {
