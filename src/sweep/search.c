@@ -242,15 +242,52 @@ static void explore(Search *search)
     space_evaluate(&search->space);
 }
 
+/* Draws a step of the front, by the area of cost and time that a machine within it could win. */
+static guint choose_step(Search *search)
+{
+    const GPtrArray *front = search->space.front;
+    guint chosen = 0;
+    double total = 0;
+    for (guint i = 0; i + 1 < front->len; i++) {
+        const Trial *cheap = front->pdata[i];
+        const Trial *fast = front->pdata[i + 1];
+        double area =
+            isfinite(fast->cost) ? (fast->cost - cheap->cost) * (cheap->time - fast->time) : 0;
+        total += area;
+        if (gsl_rng_uniform(search->random) * total < area)
+            chosen = i;
+    }
+    return chosen;
+}
+
+/* Between the two ends of a step, or else near any machine of the front. */
+static Place place_near_front(Search *search)
+{
+    const GPtrArray *front = search->space.front;
+    if (front->len == 1 || draw(search, 4) == 0) {
+        Place place = place_of(front->pdata[draw(search, (int)front->len)]);
+        mutate(search, &place);
+        return place;
+    }
+    guint step = choose_step(search);
+    Place place = place_of(front->pdata[step]);
+    const Trial *fast = front->pdata[step + 1];
+    for (int axis = 0; axis < fast->axis_count; axis++) {
+        int low = MIN(place.ranks[axis], fast->ranks[axis]);
+        place.ranks[axis] = low + draw(search, abs(place.ranks[axis] - fast->ranks[axis]) + 1);
+    }
+    if (draw(search, 2))
+        mutate(search, &place);
+    return place;
+}
+
 static void extend_front(Search *search)
 {
     Space *space = &search->space;
-    for (int attempt = 0, found = 0;
-         space->front->len && attempt < ATTEMPTS && found < batch_size(space); attempt++) {
-        const Trial *parent = space->front->pdata[draw(search, (int)space->front->len)];
-        Place place = place_of(parent);
-        mutate(search, &place);
-        found += space_propose(space, place.ranks);
+    int wanted = space->front->len > 0 ? batch_size(space) : 0;
+    for (int attempt = 0; attempt < ATTEMPTS && wanted > 0; attempt++) {
+        Place place = place_near_front(search);
+        wanted -= space_propose(space, place.ranks);
     }
     space_evaluate(space);
 }
