@@ -142,13 +142,25 @@ static bool check_required(const Config *config, GError **error)
     return true;
 }
 
+/* LLVM minds the letter case. Listing its CPUs takes time, so this is a second resort. */
+static const char *proper_name(const char *cpu)
+{
+    g_autoptr(GArray) known = list_cpus();
+    for (guint i = 0; i < known->len; i++)
+        if (g_ascii_strcasecmp(cpu, g_array_index(known, CpuInfo, i).name) == 0)
+            return g_array_index(known, CpuInfo, i).name;
+    return g_ascii_strcasecmp(cpu, "native") == 0 ? "native" : cpu;
+}
+
 static bool add_job(GPtrArray *jobs, const Config *config, const char *cpu,
                     const char *const *files, GError **error)
 {
     Job *job = g_new0(Job, 1);
     job->warnings = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(jobs, job);
-    job->target = open_target(config, cpu, files, error);
+    job->target = open_target(config, cpu, files, NULL);
+    if (!job->target)
+        job->target = open_target(config, proper_name(cpu), files, error);
     if (!job->target)
         return false;
     const char *name = target_machine(job->target)->cpu;

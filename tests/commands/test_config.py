@@ -54,7 +54,7 @@ def test_a_config_as_people_save_it(sweep, tmp_path):
     folder = tmp_path / "étude [1], #2"
     (folder / "mes noyaux ;1").mkdir(parents=True)
     shutil.move(tmp_path / "dot.s", folder / "mes noyaux ;1")
-    saved = ('\ufeff[Machine]\r\n\tCPU\t= btver2 # Jaguar\r\n[KERNELS]\r\n'
+    saved = ('\ufeff[Machine]\r\n\tCPU\t= BtVer2 # Jaguar\r\n[KERNELS]\r\n'
              '  files = "mes noyaux ;1/*.s",\r\n[sweep]\r\n'
              f'  ROB_Size = {"8, " * 5000}4, ; small\r\n[goal]\r\nmax_loss = 1.5 %')
     assert sweep(saved, name=folder / "s.ini", env={"LC_ALL": "de_DE.UTF-8"}) == clean
