@@ -97,7 +97,7 @@ static bool explain_failure(Output *output, WriteFailure failure, GError **error
         return fail(error, ERROR_JOB, "%s: cannot read: %s; run the same command again", part,
                     g_strerror(failure.cause));
     fail(error, ERROR_JOB, "%s: damaged, and now removed; to redo its work, run\n  %s", part,
-                output->launch.command);
+         output->launch.command);
     unlink(part);
     g_array_set_size(output->saved, 0);
     g_ptr_array_set_size(output->part_paths, 0);
@@ -117,7 +117,7 @@ static bool write_and_publish(Output *output, int threads, const atomic_int *sto
            settle(output, true, output->draft_path, output->path, error);
 }
 
-/* Whether a part has gone since the last scan: another process may combine its parts at any time. */
+/* Another process may combine its parts at any time. */
 static bool lost_a_part(const Output *output)
 {
     for (guint i = 0; i < output->part_paths->len; i++)
@@ -146,7 +146,8 @@ bool output_merge(Output *output, int threads, const atomic_int *stop, GError **
     g_autoptr(GError) cause = NULL;
     /* A short run goes straight from memory to the file; a long one takes a while to merge. */
     bool saved = !output->described || output_save(output, &cause);
-    if ((saved && merge_parts(output, threads, stop, &cause)) || output_finished_elsewhere(output)) {
+    if ((saved && merge_parts(output, threads, stop, &cause)) ||
+        output_finished_elsewhere(output)) {
         output_remove_parts(output);
         return true;
     }

@@ -23,8 +23,8 @@ def export(run_in, tmp_path_factory):
 def test_columns_come_in_order_and_hold_the_stored_values(export):
     rows = rows_of(export())
     assert list(rows[0])[:16] == [
-        "kernel", "point", "rob_size", "prf.JFpuPRF", "load_queue", "status", "iterations", "cycles",
-        "instructions", "uops", "ipc", "cycles_per_iteration", "rob_mean", "rob_peak",
+        "kernel", "point", "rob_size", "prf.JFpuPRF", "load_queue", "status", "iterations",
+        "cycles", "instructions", "uops", "ipc", "cycles_per_iteration", "rob_mean", "rob_peak",
         "stalls.register_file", "stalls.rob"]
     with h5py.File(export.path) as file:
         kernel = list(file["kernel"].asstr()).index("dot")

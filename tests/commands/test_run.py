@@ -96,7 +96,8 @@ def test_variables_agree_with_each_other(full):
         assert list(file["curve_value"]) == [1, 2, 3, 24, np.inf]
         assert (file["curve_stalls"][...] == file["stalls"][...][:, [1, 3, 5, 2, 3]]).all()
         for index, kernel in enumerate(file["kernel"]):
-            held = file["instruction_resource_cycles"][...][file["instruction_kernel"][...] == kernel]
+            own = file["instruction_kernel"][...] == kernel
+            held = file["instruction_resource_cycles"][...][own]
             assert (held.sum(axis=0) == file["resource_cycles"][index]).all()
 
 
