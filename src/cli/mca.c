@@ -116,7 +116,7 @@ static bool report_regions(const Analysis *analysis, const GPtrArray *regions, G
 static bool analyse(const McaFlags *flags, GPtrArray *warnings, GError **error)
 {
     TargetOptions target_options = target_options_of(flags);
-    if (g_strcmp0(target_options.cpu, "help") == 0)
+    if (g_strcmp0(target_options.cpu, "help") == 0 || g_str_equal(target_options.features, "help"))
         return llvm_print_cpu_help(target_options.triple, target_options.march, error);
     if (!check_destination(report_path(&flags->view), flags->input, error))
         return false;

@@ -238,3 +238,4 @@ def test_help_and_version(run):
         assert f"--{option}" in ours or re.match("help|print-.*options", option)
     assert "LLVM version 22" in run("mca", "-version").stdout
     assert "btver2" in run("mca", "-mtriple=x86_64", "-mcpu=help").stderr
+    assert "avx2" in run("mca", "-mtriple=x86_64", "-mattr=help").stderr
