@@ -90,7 +90,7 @@ static bool read_arguments(int argc, char **argv, Request *request, GError **err
         add_gnu_spelling(words, argv[i], options);
     int count = (int)words->len;
     g_ptr_array_add(words, NULL);
-    g_autofree char **rest = g_memdup2(words->pdata, words->len * sizeof(char *));
+    char **rest = (char **)words->pdata;
     if (!parse_options(&count, &rest, "[FILE]",
                        "Clusters llvm-exegesis's measurements and compares them with the "
                        "scheduling model.",

@@ -22,7 +22,7 @@ static const Section SECTIONS[] = {
     {"points", true, {NULL}},
     {"goal", false, {"max_loss", "cost"}},
     {"output", false, {"file", "statistics", "curves"}},
-    {"fit", false, {"measurements", "parameters"}},
+    {"fit", false, {"measurements", "parameters", "holdout", "seed"}},
 };
 
 typedef struct {

@@ -1,12 +1,13 @@
 /* CSV files with a block of machine code, in hexadecimal, on each row. */
+#include "kernel/hex.h"
+
 #include <string.h>
 
 #include "kernel/lines.h"
 #include "kernel/source.h"
 #include "model/csv.h"
 
-/* Takes "4801d1", "48 01 D1" and "0x4801d1", after the "'" that keeps a spreadsheet's cell text. */
-static bool read_cell(const char *text, GByteArray *bytes)
+bool parse_hex_cell(const char *text, GByteArray *bytes)
 {
     g_byte_array_set_size(bytes, 0);
     g_autoptr(GString) digits = g_string_new(text + (*text == '\''));
@@ -24,7 +25,8 @@ static int likeliest_column(const Csv *csv, GByteArray *bytes)
     int best = 0;
     for (int column = 0; column < COLUMNS; column++) {
         for (size_t row = 0; row < MIN(csv->count, ROWS); row++)
-            sizes[column] += read_cell(csv_cell(&csv->rows[row], column), bytes) ? bytes->len : 0;
+            sizes[column] +=
+                parse_hex_cell(csv_cell(&csv->rows[row], column), bytes) ? bytes->len : 0;
         best = sizes[column] > sizes[best] ? column : best;
     }
     return sizes[best] ? best : -1;
@@ -61,7 +63,7 @@ GPtrArray *read_hex_blocks(Source *source, const char *text, GError **error)
              source->path);
         return NULL;
     }
-    if (!header && !read_cell(csv_cell(csv->rows, column), bytes) &&
+    if (!header && !parse_hex_cell(csv_cell(csv->rows, column), bytes) &&
         !matches("^\\d", csv_cell(csv->rows, column)))
         header = csv->rows;
 
@@ -70,7 +72,7 @@ GPtrArray *read_hex_blocks(Source *source, const char *text, GError **error)
     const CsvRow *first = header ? header + 1 : csv->rows;
     for (const CsvRow *row = first; row < csv->rows + csv->count; row++) {
         Piece *piece = NULL;
-        if (read_cell(csv_cell(row, column), bytes))
+        if (parse_hex_cell(csv_cell(row, column), bytes))
             piece = read_block(source, row, bytes, (int)(row - first) + 1);
         else
             note(source->notes, row->line,

@@ -54,6 +54,7 @@ static size_t changeable_bytes(const Instruction *instruction)
 
 static void restore(Instruction *instruction, const Instruction *stock)
 {
+    instruction->uops = stock->uops;
     instruction->latency = stock->latency;
     for (int i = 0; i < stock->write_count; i++)
         instruction->writes[i] = stock->writes[i];
@@ -149,6 +150,13 @@ int longest_hold(const Instruction *instruction)
     return longest;
 }
 
+int instruction_value(const Parameter *parameter, const Instruction *instruction)
+{
+    if (parameter->kind == PARAMETER_UOPS)
+        return instruction->uops;
+    return parameter->kind == PARAMETER_BUSY ? longest_hold(instruction) : instruction->latency;
+}
+
 bool only_shortens(const Parameter *parameter)
 {
     return parameter->kind == PARAMETER_BUSY && parameter->match >= MATCH_RESOURCE;
@@ -207,6 +215,7 @@ static void apply_to_instruction(Instruction *instruction, const Machine *machin
 {
     const Setting *latency = NULL;
     const Setting *busy = NULL;
+    const Setting *uops = NULL;
     int64_t extra = 0;
     for (int i = 0; i < count; i++) {
         const Setting *setting = &settings[i];
@@ -218,6 +227,8 @@ static void apply_to_instruction(Instruction *instruction, const Machine *machin
             latency = winner(latency, setting);
         else if (parameter->kind == PARAMETER_BUSY)
             busy = winner(busy, setting);
+        else if (parameter->kind == PARAMETER_UOPS)
+            uops = winner(uops, setting);
         else
             extra += (int64_t)setting->value;
     }
@@ -225,6 +236,8 @@ static void apply_to_instruction(Instruction *instruction, const Machine *machin
         set_latency(instruction, (int)latency->value);
     if (extra)
         add_latency(instruction, extra);
+    if (uops)
+        instruction->uops = (int)uops->value;
     if (busy)
         set_busy(instruction, machine, busy);
 }

@@ -30,6 +30,9 @@ void apply_to_kernel(Kernel *kernel, const Kernel *stock, const Machine *machine
 /* The most cycles that the instruction holds any one unit. */
 int longest_hold(const Instruction *instruction);
 
+/* The figure that a parameter OF_INSTRUCTIONS acts on: latency, longest hold or micro-ops. */
+int instruction_value(const Parameter *parameter, const Instruction *instruction);
+
 /* Whether this is a busy.X of a whole class, a resource's users or the loads. That is only a limit,
  * so that pipelining a divider does not slow the multiplies that share it. */
 bool only_shortens(const Parameter *parameter);

@@ -49,7 +49,7 @@ static double value_of_matches(const Parameter *parameter, const Kernel *const *
             bool busy = parameter->kind == PARAMETER_BUSY;
             if (!parameter_matches(parameter, instruction) || (busy && !instruction->use_count))
                 continue;
-            int value = busy ? longest_hold(instruction) : instruction->latency;
+            int value = instruction_value(parameter, instruction);
             least = MIN(least, value);
             most = MAX(most, value);
         }
@@ -183,6 +183,18 @@ static void warn_of_size(const Parameter *parameter, double smallest, const Mach
                                               *name ? " in " : "", name));
 }
 
+/* A fitted overlay names many opcodes that a few kernels lack, so only the first are listed. */
+static bool said_enough_of_no_match(GPtrArray *warnings)
+{
+    enum { MAX_LISTED = 4 };
+    int said = 0;
+    for (guint i = 0; i < warnings->len; i++)
+        said += strstr(warnings->pdata[i], " no instruction") != NULL;
+    if (said == MAX_LISTED)
+        g_ptr_array_add(warnings, g_strdup("further parameters also match no instruction"));
+    return said >= MAX_LISTED;
+}
+
 static void warn_of_no_match(const Parameter *parameter, const Kernel *const *kernels,
                              int kernel_count, GPtrArray *warnings)
 {
@@ -199,6 +211,8 @@ static void warn_of_no_match(const Parameter *parameter, const Kernel *const *ke
                 g_ptr_array_add(candidates, (gpointer)name);
         }
     }
+    if (said_enough_of_no_match(warnings))
+        return;
     const char *otherwise = "'mca-sweep params' with the kernels lists their names";
     g_autofree char *advice =
         parameter->match <= MATCH_MNEMONIC

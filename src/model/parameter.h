@@ -23,6 +23,7 @@ typedef enum {
     PARAMETER_LATENCY,
     PARAMETER_EXTRA_LATENCY,
     PARAMETER_BUSY,
+    PARAMETER_UOPS,
     PARAMETER_KINDS
 } ParameterKind;
 

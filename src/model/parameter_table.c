@@ -63,4 +63,8 @@ const ParameterRow PARAMETER_TABLE[PARAMETER_KINDS] = {
                         .units = "cycles",
                         .help = "The most cycles that the instructions X hold any one unit; 1 "
                                 "makes them fully pipelined."},
+    [PARAMETER_UOPS] = {"uops", "X", OF_INSTRUCTIONS, OTHER(1, 255), .acts_in_order = true,
+                        .units = "micro-ops",
+                        .help = "The dispatch slots and reorder-buffer entries that the "
+                                "instructions X take; 1 fuses them. Their use of units stays."},
 };

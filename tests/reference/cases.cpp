@@ -125,7 +125,7 @@ class SettingMaker
     void add_timing()
     {
         const ParameterRow &row =
-            PARAMETER_TABLE[random.between(PARAMETER_LATENCY, PARAMETER_BUSY)];
+            PARAMETER_TABLE[random.between(PARAMETER_LATENCY, PARAMETER_UOPS)];
         std::string name = row.name + ("." + random_match());
         int most = random.pick<int>({2, 8, 8, 90});
         Setting setting{{}, double(random.between(std::max(row.minimum, -4), most))};

@@ -204,6 +204,7 @@ std::unique_ptr<mca::Instruction> ChangedModel::retime(const mca::Instruction &i
     auto changed = with_descriptor(instruction, descriptor);
     bool has_latency = false;
     bool has_busy = false;
+    bool has_uops = false;
     int extra_cycles = 0;
     for (const auto &[parameter, value] : timings) {
         if (std::isnan(value) || !matches(parameter, instruction, mnemonic))
@@ -214,6 +215,8 @@ std::unique_ptr<mca::Instruction> ChangedModel::retime(const mca::Instruction &i
             set_latency(descriptor, unsigned(value));
         else if (parameter.kind == PARAMETER_BUSY && !std::exchange(has_busy, true))
             set_busy(descriptor, unsigned(value), parameter.match <= MATCH_MNEMONIC);
+        else if (parameter.kind == PARAMETER_UOPS && !std::exchange(has_uops, true))
+            descriptor.NumMicroOps = unsigned(value);
     }
     add_latency(descriptor, extra_cycles);
     return changed;

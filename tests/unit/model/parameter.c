@@ -246,6 +246,15 @@ TEST(busy_lengthens_only_named_instructions)
     CU_ASSERT(has_holds("busy.opcode.DIVrm=40", 2, 40, 1));
 }
 
+TEST(uops_change_until_the_next_point)
+{
+    Machine machine;
+    g_autofree Kernel *kernel = applied("uops.opcode.DIVrm=7 uops.load=9", &machine);
+    CU_ASSERT_EQUAL(kernel->instructions[DIVIDE].uops, 7);
+    apply_to_kernel(kernel, &KERNEL, &machine, NULL, 0);
+    CU_ASSERT_EQUAL(kernel->instructions[DIVIDE].uops, KERNEL.instructions[DIVIDE].uops);
+}
+
 TEST(buffers_are_lowered_again)
 {
     CU_ASSERT(has_buffers("", 1 << PORTS, false));

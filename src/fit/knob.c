@@ -1,0 +1,304 @@
+#include "fit/knob.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "fit/family.h"
+
+/* Decoders act only through a micro-op queue. One of this size never binds by itself. */
+enum { ROOMY_UOP_QUEUE = 64 };
+
+typedef struct {
+    const Study *study;
+    GPtrArray *kernels; /* with the baseline's settings applied */
+    GPtrArray *usual;   /* names, in the order that breaks ties between equal gains */
+    GPtrArray *others;  /* names that only a pattern brings in */
+    GArray *knobs;
+} Catalogue;
+
+static bool uses_unit(const Machine *machine, const Instruction *instruction, int unit)
+{
+    for (int i = 0; i < instruction->use_count; i++) {
+        int resource = instruction->uses[i].resource;
+        if (resource == unit || (machine->resources[resource].members >> unit & 1))
+            return true;
+    }
+    return false;
+}
+
+static bool touches_instruction(const Parameter *parameter, const Machine *machine,
+                                const Instruction *instruction)
+{
+    switch (parameter->kind) {
+    case PARAMETER_UNITS:
+        return uses_unit(machine, instruction, parameter->index);
+    case PARAMETER_NOALIAS:
+    case PARAMETER_STORE_QUEUE:
+        return instruction->may_store;
+    case PARAMETER_LOAD_QUEUE:
+        return instruction->may_load;
+    case PARAMETER_CALL_LATENCY:
+        return instruction->is_call;
+    case PARAMETER_BUSY:
+        return instruction->use_count > 0 && parameter_matches(parameter, instruction);
+    default:
+        return parameter_row(parameter)->subject != OF_INSTRUCTIONS ||
+               parameter_matches(parameter, instruction);
+    }
+}
+
+bool knob_matches(const Knob *knob, const Instruction *instruction)
+{
+    for (guint i = 0; knob->kin && i < knob->kin->len; i++)
+        if (parameter_matches(&g_array_index(knob->kin, Parameter, i), instruction))
+            return true;
+    return parameter_matches(&knob->parameter, instruction);
+}
+
+bool knob_touches(const Knob *knob, const Machine *machine, const Kernel *kernel)
+{
+    for (int i = 0; i < kernel->count; i++)
+        if (knob->kin ? knob_matches(knob, &kernel->instructions[i])
+                      : touches_instruction(&knob->parameter, machine, &kernel->instructions[i]))
+            return true;
+    return false;
+}
+
+static void provide_uop_queue(GArray *settings, const Machine *baseline)
+{
+    bool has_one = baseline->sizes[SIZE_UOP_QUEUE] > 0;
+    for (guint i = 0; i < settings->len; i++)
+        has_one |= g_array_index(settings, Setting, i).parameter.kind == PARAMETER_UOP_QUEUE;
+    Setting queue = {parameter_of(baseline, PARAMETER_UOP_QUEUE, 0), ROOMY_UOP_QUEUE};
+    if (!has_one)
+        g_array_append_val(settings, queue);
+}
+
+void append_knob_settings(GArray *settings, const Knob *knob, double value, const Machine *baseline)
+{
+    if (isnan(value))
+        return;
+    if (knob->parameter.kind == PARAMETER_DECODER_THROUGHPUT)
+        provide_uop_queue(settings, baseline);
+    Setting setting = {knob->parameter, value};
+    g_array_append_val(settings, setting);
+    for (guint i = 0; knob->kin && i < knob->kin->len; i++) {
+        setting.parameter = g_array_index(knob->kin, Parameter, i);
+        g_array_append_val(settings, setting);
+    }
+}
+
+/* Among the instructions that the parameter matches; -1 if there are none. */
+static int greatest_value(const Catalogue *catalogue, const Parameter *parameter)
+{
+    int most = -1;
+    for (guint k = 0; k < catalogue->kernels->len; k++) {
+        const Kernel *kernel = catalogue->kernels->pdata[k];
+        for (int i = 0; i < kernel->count; i++) {
+            const Instruction *instruction = &kernel->instructions[i];
+            if (!touches_instruction(parameter, &catalogue->study->baseline, instruction))
+                continue;
+            most = MAX(most, instruction_value(parameter, instruction));
+        }
+    }
+    return most;
+}
+
+/* False if it matches no instruction. */
+static bool describe_knob(const Catalogue *catalogue, const Parameter *parameter, Knob *knob)
+{
+    const ParameterRow *row = parameter_row(parameter);
+    const Study *study = catalogue->study;
+    *knob = (Knob){*parameter, .value = NAN, .lowest = row->minimum, .highest = row->maximum};
+    if (row->subject != OF_INSTRUCTIONS) {
+        knob->start = parameter_value(parameter, &study->baseline, NULL, 0);
+        if (parameter->kind == PARAMETER_BUFFER)
+            knob->lowest = MIN(knob->start, 2); /* 0 and 1 are other kinds of buffer */
+        return true;
+    }
+    int most = greatest_value(catalogue, parameter);
+    if (most < 0)
+        return false;
+    knob->start = parameter->kind == PARAMETER_EXTRA_LATENCY ? 0 : most;
+    for (int i = 0; i < study->setting_count; i++)
+        if (parameter_equal(&study->settings[i].parameter, parameter) &&
+            !isnan(study->settings[i].value))
+            knob->start = study->settings[i].value;
+    if (parameter->kind == PARAMETER_EXTRA_LATENCY)
+        knob->lowest = knob->start - most;
+    if (only_shortens(parameter))
+        knob->highest = knob->start;
+    return true;
+}
+
+static bool add_knob(Catalogue *catalogue, const Parameter *parameter)
+{
+    for (guint i = 0; i < catalogue->knobs->len; i++)
+        if (parameter_equal(&g_array_index(catalogue->knobs, Knob, i).parameter, parameter))
+            return true;
+    Knob knob;
+    if (!describe_knob(catalogue, parameter, &knob))
+        return false;
+    g_array_append_val(catalogue->knobs, knob);
+    return true;
+}
+
+static const char *inert_reason(const Parameter *parameter, const Machine *baseline)
+{
+    Machine queued = *baseline;
+    queued.sizes[SIZE_UOP_QUEUE] = ROOMY_UOP_QUEUE;
+    return parameter_inert_reason(parameter, &queued);
+}
+
+/* Structures that the model does not have are not invented, the decoders' limit apart. */
+static bool is_usual(const Parameter *parameter, const Machine *baseline)
+{
+    double value = parameter_value(parameter, baseline, NULL, 0);
+    switch (parameter->kind) {
+    case PARAMETER_BUFFER:
+    case PARAMETER_UOP_QUEUE:
+    case PARAMETER_PRF:
+    case PARAMETER_REGISTER_FILE_SIZE:
+        return isfinite(value) && value > 1;
+    default:
+        return true;
+    }
+}
+
+static void list_machine_names(Catalogue *catalogue)
+{
+    const Machine *baseline = &catalogue->study->baseline;
+    g_autoptr(GArray) parameters = parameter_list(baseline);
+    for (guint i = 0; i < parameters->len; i++) {
+        const Parameter *parameter = &g_array_index(parameters, Parameter, i);
+        if (!inert_reason(parameter, baseline))
+            g_ptr_array_add(is_usual(parameter, baseline) ? catalogue->usual : catalogue->others,
+                            g_strdup(parameter->name));
+    }
+}
+
+/* An opcode's figures are set outright. A class keeps the differences between its members. */
+static bool is_usual_for(ParameterKind kind, Match match)
+{
+    if (match == MATCH_OPCODE)
+        return kind != PARAMETER_EXTRA_LATENCY;
+    if (kind == PARAMETER_EXTRA_LATENCY)
+        return match != MATCH_MNEMONIC;
+    return kind == PARAMETER_BUSY && match == MATCH_RESOURCE;
+}
+
+static void list_names_of(Catalogue *catalogue, Match match, const char *name)
+{
+    static const char *const prefixes[MATCH_KINDS] = {".opcode.", ".mnemonic.", ".resource.",
+                                                      ".load"};
+    for (int kind = 0; kind < PARAMETER_KINDS; kind++)
+        if (PARAMETER_TABLE[kind].subject == OF_INSTRUCTIONS)
+            g_ptr_array_add(is_usual_for(kind, match) ? catalogue->usual : catalogue->others,
+                            g_strconcat(PARAMETER_TABLE[kind].name, prefixes[match], name, NULL));
+}
+
+static void list_instruction_names(Catalogue *catalogue)
+{
+    g_autoptr(GHashTable) opcodes = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) mnemonics = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint k = 0; k < catalogue->kernels->len; k++) {
+        const Kernel *kernel = catalogue->kernels->pdata[k];
+        for (int i = 0; i < kernel->count; i++) {
+            const Instruction *instruction = &kernel->instructions[i];
+            if (g_hash_table_add(opcodes, (void *)instruction->opcode))
+                list_names_of(catalogue, MATCH_OPCODE, instruction->opcode);
+            if (g_hash_table_add(mnemonics, instruction->mnemonic))
+                list_names_of(catalogue, MATCH_MNEMONIC, instruction->mnemonic);
+        }
+    }
+    list_names_of(catalogue, MATCH_LOAD, "");
+    const Machine *baseline = &catalogue->study->baseline;
+    for (int r = 0; r < baseline->resource_count; r++)
+        list_names_of(catalogue, MATCH_RESOURCE, baseline->resources[r].name);
+}
+
+/* Returns how many names match. */
+static int add_matching(Catalogue *catalogue, const GPtrArray *names, const char *pattern)
+{
+    const Study *study = catalogue->study;
+    g_autofree char *lower_pattern = g_ascii_strdown(pattern, -1);
+    int count = 0;
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *name = g_ascii_strdown(names->pdata[i], -1);
+        Parameter parameter;
+        if (!g_pattern_match_simple(lower_pattern, name) ||
+            !parameter_find(&study->baseline, names->pdata[i], &parameter, NULL))
+            continue;
+        count++;
+        if (!config_entry(study->config, "machine", name))
+            add_knob(catalogue, &parameter);
+    }
+    return count;
+}
+
+/* "latency" stands for "latency.*". */
+static char *pattern_of(const char *item)
+{
+    for (int kind = 0; kind < PARAMETER_KINDS; kind++)
+        if (PARAMETER_TABLE[kind].placeholder &&
+            g_ascii_strcasecmp(item, PARAMETER_TABLE[kind].name) == 0)
+            return g_strconcat(item, ".*", NULL);
+    if (g_ascii_strcasecmp(item, "all") == 0)
+        return g_strdup("*");
+    return strpbrk(item, "*?") ? g_strdup(item) : NULL;
+}
+
+static bool add_item(Catalogue *catalogue, const Entry *entry, const char *item,
+                     GPtrArray *warnings, GError **error)
+{
+    const Machine *baseline = &catalogue->study->baseline;
+    g_autofree char *pattern = pattern_of(item);
+    if (pattern)
+        return add_matching(catalogue, catalogue->usual, pattern) > 0 ||
+               add_matching(catalogue, catalogue->others, pattern) > 0 ||
+               fail_at(error, entry, "'%s' matches no parameter; see 'mca-sweep params'", item);
+    Parameter parameter;
+    if (!parameter_find(baseline, item, &parameter, error))
+        return blame(error, entry);
+    const char *reason = inert_reason(&parameter, baseline);
+    if (reason)
+        return fail_at(error, entry, "%s cannot act on %s: %s", item, baseline->cpu, reason);
+    if (!add_knob(catalogue, &parameter))
+        g_ptr_array_add(warnings, g_strdup_printf("%s: %s matches no instruction that is fitted",
+                                                  entry->origin, parameter.name));
+    return true;
+}
+
+static void knob_clear(void *knob)
+{
+    g_clear_pointer(&((Knob *)knob)->kin, g_array_unref);
+}
+
+GArray *choose_knobs(const Study *study, const Kernel *const *kernels, int kernel_count,
+                     GPtrArray *warnings, GError **error)
+{
+    g_autoptr(GPtrArray) lowered = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < kernel_count; i++) {
+        Kernel *kernel = changeable_kernel(kernels[i]);
+        apply_to_kernel(kernel, kernels[i], &study->baseline, study->settings,
+                        study->setting_count);
+        g_ptr_array_add(lowered, kernel);
+    }
+    g_autoptr(GPtrArray) usual = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) knobs = g_array_new(FALSE, FALSE, sizeof(Knob));
+    g_array_set_clear_func(knobs, knob_clear);
+    Catalogue catalogue = {study, lowered, usual, others, knobs};
+    list_machine_names(&catalogue);
+    list_instruction_names(&catalogue);
+
+    const Entry *entry = config_entry(study->config, "fit", "parameters");
+    if (!entry)
+        add_matching(&catalogue, usual, "*");
+    g_auto(GStrv) items = entry_items(entry);
+    for (char **item = items; *item; item++)
+        if (!add_item(&catalogue, entry, *item, warnings, error))
+            return NULL;
+    add_families(knobs, lowered);
+    return g_steal_pointer(&knobs);
+}

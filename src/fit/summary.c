@@ -1,0 +1,239 @@
+#include "fit/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { CHANGES_SHOWN = 15, KERNELS_SHOWN = 10, CODE_COLUMNS = 30 };
+
+static double error_of(const Measurement *measurement, bool after)
+{
+    double cycles = after ? measurement->after : measurement->before;
+    return isnan(cycles) ? 1 : relative_error(cycles, measurement->cycles);
+}
+
+static int descending(double a, double b)
+{
+    return (a < b) - (a > b);
+}
+
+static int worst_first(const void *a, const void *b, void *after)
+{
+    return descending(error_of(*(const Measurement *const *)a, *(const bool *)after),
+                      error_of(*(const Measurement *const *)b, *(const bool *)after));
+}
+
+static GPtrArray *ranked_part(const Fit *fit, bool held_out, bool after)
+{
+    GPtrArray *part = g_ptr_array_new();
+    for (guint i = 0; i < fit->measurements->len; i++)
+        if (g_array_index(fit->measurements, Measurement, i).held_out == held_out)
+            g_ptr_array_add(part, &g_array_index(fit->measurements, Measurement, i));
+    g_ptr_array_sort_with_data(part, worst_first, &after);
+    return part;
+}
+
+Accuracy fit_accuracy(const Fit *fit, bool held_out, bool after)
+{
+    g_autoptr(GPtrArray) part = ranked_part(fit, held_out, after);
+    Accuracy accuracy = {.count = (int)part->len};
+    for (guint i = 0; i < part->len; i++) {
+        double error = error_of(part->pdata[i], after);
+        accuracy.mean += error / part->len;
+        accuracy.close += (error <= 0.1) / (double)part->len;
+        accuracy.median += error * ((i == part->len / 2) + (i == (part->len - 1) / 2)) / 2;
+    }
+    return accuracy;
+}
+
+static int greatest_gain_first(const void *a, const void *b)
+{
+    return descending((*(const Knob *const *)a)->gain, (*(const Knob *const *)b)->gain);
+}
+
+static GPtrArray *ranked_changes(const Fit *fit)
+{
+    GPtrArray *changes = g_ptr_array_new();
+    for (guint i = 0; i < fit->knobs->len; i++)
+        if (!isnan(g_array_index(fit->knobs, Knob, i).value))
+            g_ptr_array_add(changes, &g_array_index(fit->knobs, Knob, i));
+    g_ptr_array_sort(changes, greatest_gain_first);
+    return changes;
+}
+
+static const char *value_text(char buffer[NUMBER_TEXT_SIZE], const Parameter *parameter,
+                              double value)
+{
+    if (parameter->kind == PARAMETER_NOALIAS)
+        return value != 0 ? "yes" : "no";
+    return isinf(value) ? "unlimited" : format_number(buffer, value);
+}
+
+static void append_accuracy(GString *out, const Fit *fit, bool held_out)
+{
+    Accuracy before = fit_accuracy(fit, held_out, false);
+    Accuracy after = fit_accuracy(fit, held_out, true);
+    if (after.count == 0)
+        return;
+    g_string_append_printf(out,
+                           "%s mean error: %.1f%% before, %.1f%% after (%d kernels)\n"
+                           "  median: %.1f%% before, %.1f%% after\n"
+                           "  kernels within a tenth: %.0f%% before, %.0f%% after\n",
+                           held_out ? "Held-out" : "Training", 100 * before.mean, 100 * after.mean,
+                           after.count, 100 * before.median, 100 * after.median, 100 * before.close,
+                           100 * after.close);
+}
+
+static void append_changes(GString *out, const Fit *fit)
+{
+    g_autoptr(GPtrArray) changes = ranked_changes(fit);
+    g_string_append_printf(out, "\nChanges that the data support: %u\n", changes->len);
+    if (changes->len > 0)
+        g_string_append_printf(out, "  %-42s %9s %9s %7s %7s %7s\n", "parameter", "from", "to",
+                               "gain", "better", "worse");
+    for (guint i = 0; i < MIN(changes->len, CHANGES_SHOWN); i++) {
+        const Knob *knob = changes->pdata[i];
+        char from[NUMBER_TEXT_SIZE];
+        char to[NUMBER_TEXT_SIZE];
+        g_autofree char *name =
+            knob->kin ? g_strdup_printf("%s and %u alike", knob->parameter.name, knob->kin->len)
+                      : g_strdup(knob->parameter.name);
+        g_string_append_printf(out, "  %-42s %9s %9s %7.2f %7d %7d\n", name,
+                               value_text(from, &knob->parameter, knob->start),
+                               value_text(to, &knob->parameter, knob->value), 100 * knob->gain,
+                               knob->improved, knob->worsened);
+    }
+    if (changes->len > CHANGES_SHOWN)
+        g_string_append_printf(out, "  and %u more in the overlay\n", changes->len - CHANGES_SHOWN);
+}
+
+static void append_mnemonics(GString *out, const Kernel *kernel)
+{
+    size_t start = out->len;
+    int shown = 0;
+    for (; shown < kernel->count && out->len - start < CODE_COLUMNS; shown++)
+        g_string_append_printf(out, " %s", kernel->instructions[shown].mnemonic);
+    if (shown < kernel->count)
+        g_string_append_printf(out, " and %d more", kernel->count - shown);
+    g_string_append_c(out, '\n');
+}
+
+static void append_worst(GString *out, const Fit *fit, bool held_out)
+{
+    g_autoptr(GPtrArray) part = ranked_part(fit, held_out, true);
+    g_string_append_printf(out,
+                           "\nWorst remaining %s kernels, in cycles per iteration:\n"
+                           "  %-24s %8s %8s %8s %7s  %s\n",
+                           held_out ? "held-out" : "training", "kernel", "measured", "before",
+                           "after", "error", "instructions");
+    for (guint i = 0; i < MIN(part->len, KERNELS_SHOWN); i++) {
+        const Measurement *measurement = part->pdata[i];
+        g_autofree char *name = excerpt_text(measurement->kernel->name);
+        g_string_append_printf(out, "  %-24s %8.2f %8.2f %8.2f %+6.0f%% ", name,
+                               measurement->cycles, measurement->before, measurement->after,
+                               100 * (measurement->after / measurement->cycles - 1));
+        append_mnemonics(out, measurement->kernel);
+    }
+}
+
+void append_fit_report(GString *out, const Fit *fit)
+{
+    bool any_held_out = fit_accuracy(fit, true, true).count > 0;
+    append_accuracy(out, fit, true);
+    if (!any_held_out)
+        g_string_append(out, "Nothing is held out, so no other kernel has checked this fit.\n");
+    append_accuracy(out, fit, false);
+    append_changes(out, fit);
+    append_worst(out, fit, any_held_out);
+}
+
+/* The study's settings and then the knobs', so that of two for one parameter the later counts. */
+typedef struct {
+    GArray *settings;
+    GPtrArray *owners; /* for each its knob, or NULL if it is not fitted */
+} Lines;
+
+static Lines list_lines(const Fit *fit)
+{
+    const Study *study = fit->study;
+    Lines lines = {g_array_new(FALSE, FALSE, sizeof(Setting)), g_ptr_array_new()};
+    g_array_append_vals(lines.settings, study->settings, study->setting_count);
+    g_ptr_array_set_size(lines.owners, study->setting_count);
+    for (guint i = 0; i < fit->knobs->len; i++) {
+        Knob *knob = &g_array_index(fit->knobs, Knob, i);
+        append_knob_settings(lines.settings, knob, knob->value, &study->baseline);
+        while (lines.owners->len < lines.settings->len)
+            g_ptr_array_add(lines.owners, knob);
+    }
+    return lines;
+}
+
+static void append_lines_of(GString *out, const Lines *lines, const Knob *owner,
+                            const char *comment)
+{
+    const Setting *settings = (const Setting *)(void *)lines->settings->data;
+    for (guint i = 0; i < lines->settings->len; i++) {
+        bool counts = lines->owners->pdata[i] == owner && !isnan(settings[i].value);
+        for (guint later = i + 1; counts && later < lines->settings->len; later++)
+            counts = !parameter_equal(&settings[later].parameter, &settings[i].parameter);
+        if (!counts)
+            continue;
+        if (comment)
+            g_string_append_printf(out, "\n; %s\n", g_steal_pointer(&comment));
+        char value[NUMBER_TEXT_SIZE];
+        g_string_append_printf(out, "%s = %s\n", settings[i].parameter.name,
+                               value_text(value, &settings[i].parameter, settings[i].value));
+    }
+}
+
+static void append_overlay_head(GString *out, const Fit *fit)
+{
+    g_string_append_printf(out, "; LLVM %s's model of %s, fitted to", llvm_version(),
+                           fit->study->baseline.cpu);
+    for (char **path = fit->paths; *path; path++) {
+        g_autofree char *name = g_path_get_basename(*path);
+        g_autofree char *shown = excerpt_text(name);
+        g_string_append_printf(out, "%s %s", path == fit->paths ? "" : ",", shown);
+    }
+    bool held_out = fit_accuracy(fit, true, true).count > 0;
+    Accuracy after = fit_accuracy(fit, held_out, true);
+    g_string_append_printf(out,
+                           ".\n; Mean error on %d %s kernels: %.1f%% before, %.1f%% after.\n"
+                           "; A gain is the points of training error that come back without the "
+                           "change.\n[machine]\n",
+                           after.count, held_out ? "held-out" : "training",
+                           100 * fit_accuracy(fit, held_out, false).mean, 100 * after.mean);
+}
+
+void append_fit_overlay(GString *out, const Fit *fit)
+{
+    append_overlay_head(out, fit);
+    Lines lines = list_lines(fit);
+    append_lines_of(out, &lines, NULL, "Not fitted: from the config.");
+    g_autoptr(GPtrArray) changes = ranked_changes(fit);
+    for (guint i = 0; i < changes->len; i++) {
+        const Knob *knob = changes->pdata[i];
+        char start[NUMBER_TEXT_SIZE];
+        g_autofree char *comment =
+            g_strdup_printf("Was %s. Gain %.2f; kernels better: %d, worse: %d.",
+                            value_text(start, &knob->parameter, knob->start), 100 * knob->gain,
+                            knob->improved, knob->worsened);
+        append_lines_of(out, &lines, knob, comment);
+    }
+    g_array_unref(lines.settings);
+    g_ptr_array_unref(lines.owners);
+}
+
+void append_fit_predictions(GString *out, const Fit *fit)
+{
+    g_string_append(out, "kernel,hex,part,measured,before,after\n");
+    for (int held_out = 1; held_out >= 0; held_out--) {
+        g_autoptr(GPtrArray) part = ranked_part(fit, held_out, true);
+        for (guint i = 0; i < part->len; i++) {
+            const Measurement *measurement = part->pdata[i];
+            append_csv_text(out, measurement->kernel->name);
+            g_string_append_printf(out, ",%s,%s,%.6g,%.6g,%.6g\n", measurement->hex,
+                                   held_out ? "held_out" : "training", measurement->cycles,
+                                   measurement->before, measurement->after);
+        }
+    }
+}

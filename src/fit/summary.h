@@ -1,0 +1,26 @@
+/* What a finished fit is written as. Each function appends to `out`. */
+#ifndef MCA_SWEEP_FIT_SUMMARY_H
+#define MCA_SWEEP_FIT_SUMMARY_H
+
+#include "fit/fit.h"
+
+/* Relative errors of one part of the measurements. A kernel that fails counts as 100%. */
+typedef struct {
+    int count;
+    double mean;
+    double median;
+    double close; /* the share that is within 10% */
+} Accuracy;
+
+Accuracy fit_accuracy(const Fit *fit, bool held_out, bool after);
+
+/* The errors before and after, the changes, and the worst kernels. */
+void append_fit_report(GString *out, const Fit *fit);
+
+/* The changes, after the baseline's own settings, so that it alone gives the fitted machine. */
+void append_fit_overlay(GString *out, const Fit *fit);
+
+/* CSV, with a row for each kernel. */
+void append_fit_predictions(GString *out, const Fit *fit);
+
+#endif

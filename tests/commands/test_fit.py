@@ -1,0 +1,219 @@
+"""The fit command, on measurements that a sweep made up from a machine that we changed."""
+
+import csv
+import random
+import re
+
+import pytest
+from test_exegesis import ADD, IMUL, point
+
+# Each takes a ModRM byte with two registers, or with a register and (%rsi).
+REGISTER_FORMS = ["4801", "4829", "4821", "4889", "480faf", "f3480fb8", "0f58", "0f59", "660ffe"]
+MEMORY_FORMS = ["488b", "4889", "4803", "0f10"]
+IMUL_CHAIN = "480fafc0"
+
+
+def random_blocks(count, seed=1):
+    chance = random.Random(seed)
+
+    def instruction():
+        register = chance.randrange(4) << 3
+        if chance.random() < 0.3:
+            return f"{chance.choice(MEMORY_FORMS)}{register | 6:02x}"
+        return f"{chance.choice(REGISTER_FORMS)}{0xC0 | register | chance.randrange(4):02x}"
+    return ["".join(instruction() for _ in range(chance.randint(1, 6))) for _ in range(count)]
+
+
+def simulate(run, folder, cpu, blocks, machine):
+    (folder / "blocks.csv").write_text("hex\n" + "\n".join(blocks) + "\n")
+    (folder / "truth.ini").write_text(f"[machine]\ncpu = {cpu}\n{machine}\n[kernels]\n"
+                                      "files = blocks.csv\niterations = steady\n")
+    run("truth.ini", "-o", "truth.h5", "--force", "-q", "-j", 1)
+    rows = csv.DictReader(run("export", "truth.h5").stdout.splitlines())
+    return [float(row["cycles_per_iteration"]) for row in rows]
+
+
+def table(blocks, cycles):
+    return "hex,cycles_per_iteration\n" + "".join(f"{b},{c}\n" for b, c in zip(blocks, cycles))
+
+
+def settings(overlay):
+    return dict(re.findall(r"^([\w.]+) = (\S+)$", overlay, re.MULTILINE))
+
+
+def errors(report, part="Held-out"):
+    found = re.search(part + r" mean error: ([\d.]+)% before, ([\d.]+)% after", report)
+    return float(found[1]), float(found[2])
+
+
+@pytest.fixture
+def fit(run, tmp_path):
+    """Returns the process, with the overlay's text as `overlay` if it wrote one."""
+    def fit_to(measurements, *flags, cpu="skylake", machine="", keys="", threads=1, **options):
+        (tmp_path / "measured.csv").write_text(measurements)
+        (tmp_path / "fit.ini").write_text(
+            f"[machine]\ncpu = {cpu}\n{machine}\n[fit]\nmeasurements = measured.csv\n{keys}\n")
+        result = run("fit", "fit.ini", "-o", "out.ini", "-j", threads, *flags, **options)
+        result.overlay = (tmp_path / "out.ini").read_text() if result.returncode == 0 else None
+        return result
+    return fit_to
+
+
+@pytest.mark.parametrize("cpu, planted", [
+    ("skylake", {}),
+    ("skylake", {"dispatch_width": "3", "latency.opcode.IMUL64rr": "6",
+                 "latency.opcode.ADDPSrr": "2"}),
+    ("btver2", {"units.JLAGU": "2", "busy.opcode.POPCNT64rr": "5", "uops.opcode.MULPSrr": "3"}),
+    ("znver3", {"extra_latency.load": "3", "latency.opcode.MULPSrr": "19", "rob_size": "24"}),
+    ("atom", {"latency.opcode.ADDPSrr": "8"}),
+])
+def test_planted_changes_are_recovered(run, fit, tmp_path, cpu, planted):
+    blocks = [b for b in random_blocks(250) if cpu != "atom" or "f3480fb8" not in b]
+    machine = "\n".join(f"{name} = {value}" for name, value in planted.items())
+    result = fit(table(blocks, simulate(run, tmp_path, cpu, blocks, machine)), cpu=cpu)
+    assert settings(result.overlay) == planted
+    before, after = errors(result.stdout)
+    assert (before > 0) == bool(planted)
+    assert after == 0
+
+
+def test_noise_is_not_fitted_and_hides_no_change(run, fit, tmp_path):
+    blocks = random_blocks(300)
+    chance = random.Random(2)
+    cycles = [c * chance.gauss(1, 0.03) * (4 if chance.random() < 0.02 else 1)
+              for c in simulate(run, tmp_path, "btver2", blocks, "latency.opcode.IMUL64rr = 9")]
+    assert settings(fit(table(blocks, cycles), cpu="btver2").overlay) == {
+        "latency.opcode.IMUL64rr": "9"}
+
+
+@pytest.fixture
+def slow_machine(run, tmp_path):
+    blocks = random_blocks(100)
+    return blocks, simulate(run, tmp_path, "skylake", blocks,
+                            "dispatch_width = 2\nlatency.opcode.IMUL64rr = 6")
+
+
+def test_threads_and_row_order_change_nothing(fit, slow_machine):
+    blocks, cycles = slow_machine
+    noisy = [c * (1 + (i % 7 - 3) / 40) for i, c in enumerate(cycles)]
+    keys = "parameters = *_width, latency"
+    alone = fit(table(blocks, noisy), keys=keys)
+    shared = fit(table(blocks[::-1], noisy[::-1]), keys=keys, threads=3,
+                 env={"OMP_WAIT_POLICY": "passive"})
+    assert settings(alone.overlay)
+    assert alone.overlay == shared.overlay
+
+
+def test_held_out_kernels_do_not_steer_the_fit(fit, slow_machine, tmp_path):
+    blocks, cycles = slow_machine
+    honest = fit(table(blocks, cycles), "--predictions", "p.csv", keys="holdout = 50%")
+    rows = list(csv.DictReader((tmp_path / "p.csv").read_text().splitlines()))
+    held = {row["hex"] for row in rows if row["part"] == "held_out"}
+    assert len(held) > 40
+    assert not held & {row["hex"] for row in rows if row["part"] == "training"}
+    spoiled = fit(table(blocks, [c / 3 if b in held else c for b, c in zip(blocks, cycles)]),
+                  keys="holdout = 50%")
+    assert settings(spoiled.overlay) == settings(honest.overlay)
+    assert "worse on the held-out kernels" in spoiled.stderr
+
+
+def test_the_overlay_alone_gives_the_fitted_machine(run, fit, slow_machine, tmp_path):
+    result = fit(table(*slow_machine), "--predictions", "p.csv", machine="rob_size = 20",
+                 keys="parameters = decoder_throughput, latency.*")
+    assert {"rob_size", "uop_queue", "decoder_throughput"} <= settings(result.overlay).keys()
+    rows = list(csv.DictReader((tmp_path / "p.csv").read_text().splitlines()))
+    again = simulate(run, tmp_path, "skylake", [row["hex"] for row in rows], "overlay = out.ini")
+    assert again == pytest.approx([float(row["after"]) for row in rows], rel=1e-5)
+
+
+@pytest.mark.parametrize("parameters, machine, expected", [
+    ("Dispatch_Width", "", {"dispatch_width"}),
+    ("latency.opcode.imul*", "", {"latency.opcode.IMUL64rr"}),
+    ("dispatch_width, latency.mnemonic.imulq", "", {"dispatch_width", "latency.mnemonic.imulq"}),
+    ("*_width, latency", "dispatch_width = 2", {"dispatch_width", "latency.opcode.IMUL64rr"}),
+])
+def test_parameters_narrow_the_search(fit, slow_machine, parameters, machine, expected):
+    result = fit(table(*slow_machine), machine=machine, keys=f"parameters = {parameters}")
+    assert settings(result.overlay).keys() == expected
+
+
+def test_what_the_config_fixes_stays(fit, slow_machine):
+    assert settings(fit(table(*slow_machine), machine="dispatch_width = 3").overlay)[
+        "dispatch_width"] == "3"
+
+
+def test_exegesis_points_give_latency_and_busy_cycles(run, fit, tmp_path):
+    parallel = [f"POPCNT64rr {name} RSI" for name in ("RAX", "RBX", "RCX", "RDX", "RDI", "R8")]
+    result = fit(point(IMUL, 5.02) + point(ADD, 1.01) + point("BSWAP64r RAX RAX", 7, cpu="znver3")
+                 + point(parallel, 1.98, "inverse_throughput") + point("NEW64r RAX", 1))
+    assert settings(result.overlay) == {"latency.opcode.IMUL64rr": "5",
+                                        "busy.opcode.POPCNT64rr": "2"}
+    assert "skipped 2 of 5" in result.stderr
+    assert "Nothing is held out" in result.stdout
+    report = run("mca", "-mcpu=skylake", "--overlay", "out.ini", input="imul %rax, %rax\n").stdout
+    assert re.search(r"Total Cycles: +503", report)
+
+
+def test_a_long_overlay_gives_few_warnings(run, tmp_path):
+    (tmp_path / "long.ini").write_text("[machine]\n" + "".join(
+        f"uops.opcode.{name}{bits}rr = 2\n" for name in ("ADD", "SUB", "AND") for bits in (32, 64)))
+    result = run("mca", "-mcpu=skylake", "--overlay", "long.ini", input="nop\n")
+    assert result.stderr.count("no instruction") == 5
+    assert "further parameters" in result.stderr
+
+
+def test_the_shipped_example(run, root, tmp_path):
+    run("fit", root / "configs/measurements/fit.ini")
+    assert settings((tmp_path / "results/fit.fitted.ini").read_text()) == {
+        "latency.opcode.IMUL64rr": "5"}
+
+
+@pytest.mark.parametrize("text", [
+    f"hex,cycles_per_100_iterations\n{IMUL_CHAIN},500\n",
+    f"kernel,hex,cycles_per_iteration,method,error\nk,{IMUL_CHAIN},5.0,clock,\nbad,90,,,a fault\n",
+    "\ufeffMy runs\r\nCycles per iteration;Hex\r\n5,0;48 0F AF C0\r\n\r\n",
+    f"hex,cycles_per_iteration\n06,1\nhex,cycles_per_iteration\n,3\n0x{IMUL_CHAIN},5\n",
+])
+def test_tables_as_users_save_them(fit, text):
+    assert settings(fit(text).overlay) == {"latency.opcode.IMUL64rr": "5"}
+
+
+def test_rows_can_name_the_configs_kernels(fit, tmp_path):
+    (tmp_path / "chain.s").write_text("mul x0, x0, x0\n")
+    result = fit("kernel,cycles_per_iteration\nchain,5\n", "--set", "kernels.files=chain.s",
+                 cpu="neoverse-v2")
+    assert settings(result.overlay) == {"latency.opcode.MADDXrrr": "5"}
+
+
+GOOD = f"hex,cycles_per_iteration\n{IMUL_CHAIN},5\n"
+
+
+@pytest.mark.parametrize("text, options, reason", [
+    (f"{IMUL_CHAIN},500\n", {}, "no header"),
+    ("hex,cycles_per_iteration\n06,1\n", {}, "does not decode"),
+    (GOOD + "90,fast\n", {}, "measured.csv:3"),
+    (GOOD, {"keys": "parameters = dispatch_widht"}, "dispatch_width"),
+    (GOOD, {"keys": "parameters = nothing.*"}, "matches no parameter"),
+    (GOOD, {"keys": "parameters = rob_size", "cpu": "atom"}, "cannot act"),
+    (GOOD, {"keys": "holdout = 90%"}, "fit.ini:6"),
+    (GOOD, {"cpu": "skylake, znver3"}, "one CPU"),
+])
+def test_wrong_input_exits_2(fit, tmp_path, text, options, reason):
+    assert reason in fit(text, status=2, **options).stderr
+    assert not (tmp_path / "out.ini").exists()
+
+
+def test_an_input_is_never_overwritten(run, fit, tmp_path):
+    fit(GOOD)
+    for name in ("fit.ini", "measured.csv"):
+        before = (tmp_path / name).read_text()
+        assert "is an input" in run("fit", "fit.ini", "-o", name, status=2).stderr
+        assert (tmp_path / name).read_text() == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cpu, name", [("skylake", "skl"), ("ivybridge", "ivb")])
+def test_bhive_is_predicted_better(fit, corpus, cpu, name):
+    lines = (corpus / f"bhive/measured-{name}.csv").read_text().splitlines(keepends=True)
+    before, after = errors(fit("".join(lines[::6]), cpu=cpu, keys="holdout = 40%").stdout)
+    assert after < before
