@@ -141,6 +141,12 @@ static bool read_row(Reader *reader, const Csv *csv, const Columns *columns, con
     const char *cell = csv_cell(row, columns->cycles);
     if (strcmp(cell, csv_cell(columns->header, columns->cycles)) == 0)
         return true; /* files were joined, each with its header */
+    if (csv->separator == ';' && columns->iterations > 1 &&
+        g_regex_match_simple("^[1-9]\\d{0,2}\\.\\d{3}$", cell, 0, 0))
+        return fail(error, ERROR_USAGE,
+                    "%s:%d: the point in '%s' may mark decimals or thousands; write the number "
+                    "with no thousands separator",
+                    csv->name, row->line, cell);
     double cycles = 0;
     if (!csv_check_width(csv, columns->header, row, error) ||
         (!is_missing(cell) && !csv_number(csv, row, columns->cycles, &cycles, error)))

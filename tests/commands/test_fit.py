@@ -191,6 +191,7 @@ GOOD = f"hex,cycles_per_iteration\n{IMUL_CHAIN},5\n"
 @pytest.mark.parametrize("text, options, reason", [
     (f"{IMUL_CHAIN},500\n", {}, "no header"),
     ("hex,cycles_per_iteration\n06,1\n", {}, "does not decode"),
+    (f"hex;cycles_per_100_iterations\n{IMUL_CHAIN};1.250\n", {}, "decimals or thousands"),
     (GOOD + "90,fast\n", {}, "measured.csv:3"),
     (GOOD, {"keys": "parameters = dispatch_widht"}, "dispatch_width"),
     (GOOD, {"keys": "parameters = nothing.*"}, "matches no parameter"),
