@@ -116,6 +116,17 @@ install_missing() {
     missing=()
 } >&2
 
+find_omp_header() {
+    compgen -G '/usr/lib/llvm-*/lib/clang/*/include/omp.h'
+}
+
+# Debian holds the OpenMP files of one clang at a time. This lends the header to the others.
+use_any_omp_header() {
+    mkdir -p "$root/build/omp"
+    ln -sf "$(find_omp_header | tail -n 1)" "$root/build/omp/omp.h"
+    export C_INCLUDE_PATH=$root/build/omp
+}
+
 # configure FOLDER [CMAKE OPTION...]
 configure() {
     local generator=()

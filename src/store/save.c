@@ -36,7 +36,8 @@ size_t output_add(Output *output, Piece piece)
     offer_to_draft(output, &piece);
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&output->lock);
     g_array_append_val(output->unsaved, piece);
-    return output->unsaved_bytes += piece.header.bytes;
+    output->unsaved_bytes += piece.header.bytes;
+    return output->unsaved_bytes;
 }
 
 size_t output_unsaved_bytes(const Output *output)
