@@ -4,15 +4,22 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-bool check_destination(const char *path, const char *input, GError **error)
+bool check_not_input(const char *path, const char *input, GError **error)
 {
-    if (g_str_equal(path, "-"))
-        return true;
     struct stat written;
     struct stat read;
     if (stat(path, &written) == 0 && stat(input, &read) == 0 && S_ISREG(read.st_mode) &&
         written.st_dev == read.st_dev && written.st_ino == read.st_ino)
         return fail(error, ERROR_USAGE, "%s: this is an input; choose another output", path);
+    return true;
+}
+
+bool check_destination(const char *path, const char *input, GError **error)
+{
+    if (g_str_equal(path, "-"))
+        return true;
+    if (!check_not_input(path, input, error))
+        return false;
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail(error, ERROR_USAGE, "%s: this is a folder; name a file", path);
     g_autofree char *folder = g_path_get_dirname(path);

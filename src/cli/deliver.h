@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 
+bool check_not_input(const char *path, const char *input, GError **error);
+
 /* Refuses an output that is the input, or whose folder is missing, before any work is done. */
 bool check_destination(const char *path, const char *input, GError **error);
 

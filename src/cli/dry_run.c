@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "report/wording.h"
 #include "sweep/estimate.h"
 #include "sweep/search.h"
 
@@ -11,15 +12,14 @@ static void print_axes(const Study *study)
 {
     for (int i = 0; i < study->column_count; i++) {
         const Column *column = &study->columns[i];
-        char low[NUMBER_TEXT_SIZE], high[NUMBER_TEXT_SIZE];
         if (i >= study->axis_count)
             printf("  %s = %s\n", column->parameter.name, expression_text(column->expression));
         else if (column->count == 1)
-            printf("  %s: %s\n", column->parameter.name, format_number(low, column->values[0]));
+            printf("  %s: %s\n", column->parameter.name, value_word(column->values[0]).text);
         else
             printf("  %s: %d values, %s to %s\n", column->parameter.name, column->count,
-                   format_number(low, column->values[0]),
-                   format_number(high, column->values[column->count - 1]));
+                   value_word(column->values[0]).text,
+                   value_word(column->values[column->count - 1]).text);
     }
 }
 

@@ -82,12 +82,14 @@ static bool turns_noalias_off(const Config *config, const Machine *machine)
 
 static bool load_files(Job *job, const Config *config, const char *const *files, GError **error)
 {
-    g_auto(GStrv) select = entry_items(config_entry(config, "kernels", "select"));
+    const Entry *selection = config_entry(config, "kernels", "select");
+    g_auto(GStrv) select = entry_items(selection);
     g_autofree char *compiler = config_string(config, "kernels", "compiler");
     g_autofree char *cflags = config_string(config, "kernels", "cflags");
     g_autofree char *directory = g_path_get_dirname(config->path);
     g_autoptr(GArray) variants = list_variants(config);
     LoadOptions options = {.select = *select ? (const char *const *)select : NULL,
+                           .select_origin = selection ? selection->origin : NULL,
                            .compiler = compiler,
                            .cflags = cflags,
                            .directory = directory,

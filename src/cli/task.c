@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/deliver.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "report/summary.h"
@@ -90,6 +91,22 @@ bool task_open(Task *task, GError **error)
     return open_output(task, error);
 }
 
+/* Not even --force puts results in place of the study that they come from. */
+static bool check_inputs_are_spared(const Task *task, GError **error)
+{
+    static const char *const keys[][2] = {
+        {"kernels", "files"}, {"machine", "overlay"}, {"design", "points"}};
+    const Config *config = task->job->study->config;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_auto(GStrv) files =
+            config_files_of(config, config_entry(config, keys[i][0], keys[i][1]), NULL);
+        for (char **file = files; file && *file; file++)
+            if (!check_not_input(task->path, *file, error))
+                return false;
+    }
+    return check_not_input(task->path, config->path, error);
+}
+
 GPtrArray *tasks_new(const GPtrArray *jobs, const Request *request, bool open, GError **error)
 {
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func((GDestroyNotify)task_free);
@@ -103,7 +120,7 @@ GPtrArray *tasks_new(const GPtrArray *jobs, const Request *request, bool open, G
         }
         Task *task = task_new(job, request);
         g_ptr_array_add(tasks, task);
-        if (open && !task_open(task, error))
+        if (!check_inputs_are_spared(task, error) || (open && !task_open(task, error)))
             return NULL;
     }
     return g_steal_pointer(&tasks);

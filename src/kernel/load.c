@@ -190,7 +190,8 @@ static bool check_selection(const Loader *loader, GError **error)
         g_autofree char *advice =
             spelling_advice(*pattern, (const char *const *)loader->selectable->pdata,
                             loader->selectable->len, "`mca-sweep kernels` lists what there is");
-        return fail(error, ERROR_USAGE, "select: '%s' matches no function, label or kernel; %s",
+        return fail(error, ERROR_USAGE, "%s: '%s' matches no function, label or kernel; %s",
+                    loader->options->select_origin ? loader->options->select_origin : "select",
                     shown, advice);
     }
     return true;

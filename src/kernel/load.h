@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const char *syntax;        /* "att" or "intel"; NULL: whichever the text is in */
     const char *const *select; /* functions, labels, kernel names or patterns; ends with NULL */
+    const char *select_origin; /* "file:line" for its errors, or NULL */
     const char *compiler;      /* for C and C++ sources */
     const char *cflags;
     const char *directory; /* where the compiler runs; NULL: the working directory */

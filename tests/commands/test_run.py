@@ -131,6 +131,21 @@ def test_only_the_same_study_replaces_a_file(run, tmp_path):
     assert rows_of(run("export", "out.h5"))[0]["iterations"] == "50"
 
 
+@pytest.mark.parametrize("name", ["study.ini", "k.s", "overlay.ini"])
+def test_force_spares_the_inputs(run, tmp_path, name):
+    (tmp_path / "k.s").write_text("addq %rax, %rbx\n")
+    (tmp_path / "overlay.ini").write_text("[machine]\nrob_size = 32\n")
+    study = write_study(tmp_path, kernels=["k.s"], machine="overlay = overlay.ini")
+    before = (tmp_path / name).read_bytes()
+    assert "is an input" in run(study, "-o", f"./{name}", "--force", status=2).stderr
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_wrong_selection_has_its_line(run, tmp_path):
+    study = write_study(tmp_path, iterations="100\nselect = dott")
+    assert run(study, status=2).stderr.startswith("study.ini:7: 'dott' matches no")
+
+
 def test_an_edited_kernel_is_another_study(run, tmp_path):
     study = write_study(tmp_path, kernels=["k.s"])
     for text, status in [("addq %rax, %rbx", 0), ("addq %rax,%rbx # same", 0),
