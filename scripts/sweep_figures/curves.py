@@ -65,6 +65,8 @@ def draw_kernel(axes: Axes, study: Study, kernel: int, x: Reals, cycles: Reals) 
         threshold = baseline * (1 + study.max_loss)
         mark_levels(axes, baseline, threshold, study.max_loss)
         fit_range(axes, np.append(cycles, [baseline, threshold]), 0.2 * baseline)
+    elif np.isnan(cycles).all():
+        axes.set_yticks([])
 
 
 def curve_values(parameter: Parameter) -> Reals:

@@ -117,7 +117,9 @@ def pareto_front(study: Study) -> Drawing:
         answer = (f"Cheapest with every kernel within {limit}: "
                   f"{study.machine_text(cheapest)} (cost {value_text(cheapest['cost'])}, "
                   f"worst kernel {change_text(cheapest['worst_loss'])}).")
-        if all(choice["point"] != cheapest["point"] for choice in answers["pareto"]):
+        if cheapest["cost"] == "unlimited":
+            answer += " The front holds only machines of finite cost."
+        elif all(choice["point"] != cheapest["point"] for choice in answers["pareto"]):
             answer += " It is not on the front, which goes by the mean and not the worst kernel."
     sheet = Sheet("pareto", "Pareto front of cost against performance",
                   [answer, cost_text(answers["cost"]), "Every swept parameter varies; the front "
