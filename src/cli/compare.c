@@ -17,14 +17,29 @@ static bool parse_percent(const char *text, double *fraction, GError **error)
     return true;
 }
 
+static bool check_gate(const Comparison *comparison, double most_change, bool every_point,
+                       GError **error)
+{
+    if (!comparison_check(comparison, most_change, error))
+        return false;
+    if (every_point)
+        return comparison_check_points(comparison, most_change, error);
+    g_autoptr(GError) excess = NULL;
+    if (comparison->shared_points > 0 && !comparison_check_points(comparison, most_change, &excess))
+        report_warning("%s; only baselines count without --every-point", excess->message);
+    return true;
+}
+
 static bool compare(int argc, char **argv, GError **error)
 {
-    gboolean json = FALSE, all = FALSE;
+    gboolean json = FALSE, all = FALSE, every_point = FALSE;
     g_autofree char *limit = NULL, *variant_list = NULL;
     const GOptionEntry options[] = {
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &limit,
          "Exit 1 if a kernel of A is this much slower at B's baseline, or missing there",
          "PERCENT"},
+        {"every-point", 0, 0, G_OPTION_ARG_NONE, &every_point,
+         "Apply --fail-above at each point that the sweeps share, too", NULL},
         {"variants", 0, 0, G_OPTION_ARG_FILENAME, &variant_list,
          "Compare KERNEL@X of A with KERNEL@Y of B; one file may be both", "X,Y"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
@@ -36,6 +51,8 @@ static bool compare(int argc, char **argv, GError **error)
                        options, error) ||
         (limit && !parse_percent(limit, &most_change, error)))
         return false;
+    if (every_point && !limit)
+        return fail(error, ERROR_USAGE, "--every-point has no limit to apply; add --fail-above");
     g_auto(GStrv) variants = variant_list ? g_strsplit(variant_list, ",", -1) : NULL;
     if (variants && g_strv_length(variants) != SIDES)
         return fail(error, ERROR_USAGE, "--variants takes two names, as in --variants O2,O3");
@@ -56,7 +73,7 @@ static bool compare(int argc, char **argv, GError **error)
         g_autofree char *text = terminal_text(comparison->warnings->pdata[i]);
         report_warning("%s", text);
     }
-    return !limit || comparison_check(comparison, most_change, error);
+    return !limit || check_gate(comparison, most_change, every_point, error);
 }
 
 int compare_command(int argc, char **argv)

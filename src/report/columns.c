@@ -1,10 +1,22 @@
 #include "report/columns.h"
 
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "model/text.h"
 
-enum { GAP = 2, NARROWEST_CUT = 14 };
+enum { NARROWEST_SCREEN = 80, WIDEST_SCREEN = 100 };
+
+/* Text is cut below the first width only when no column can be left out. */
+enum { GAP = 2, READABLE_CUT = 24, NARROWEST_CUT = 12 };
+
+Screen screen_of(FILE *out)
+{
+    struct winsize size;
+    if (ioctl(fileno(out), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+        return (Screen){out, WIDEST_SCREEN};
+    return (Screen){out, CLAMP(size.ws_col, NARROWEST_SCREEN, WIDEST_SCREEN)};
+}
 
 struct Columns {
     const char *layout;
@@ -45,22 +57,32 @@ static void measure(const Columns *table, int *widths)
     guint count = table->column_count;
     for (guint i = count; i < table->cells->len; i++)
         widths[i % count] = MAX(widths[i % count], length_of(table->cells->pdata[i]));
-    int total = 0;
-    for (guint c = 0; c < count; c++) {
-        if (widths[c] > 0) {
+    for (guint c = 0; c < count; c++)
+        if (widths[c] > 0)
             widths[c] = MAX(widths[c], length_of(table->cells->pdata[c]));
-            total += GAP + widths[c];
-        }
-    }
-    for (; table->fit && total > SCREEN_WIDTH; total--) {
-        int *widest = NULL;
-        for (guint c = 0; c < count; c++)
-            if (table->layout[c] == 'l' && widths[c] > (widest ? *widest : NARROWEST_CUT))
-                widest = &widths[c];
-        if (!widest)
-            break;
-        (*widest)--;
-    }
+}
+
+/* Of a row, if no 'l' column were wider than `cut`. */
+static int row_width(const Columns *table, const int *widths, int cut)
+{
+    int total = 0;
+    for (guint c = 0; c < table->column_count; c++)
+        if (widths[c] > 0)
+            total += GAP + (table->layout[c] == 'l' ? MIN(widths[c], cut) : widths[c]);
+    return total;
+}
+
+static void fit(const Columns *table, int *widths, int room)
+{
+    for (guint c = table->column_count; c-- > 0 && row_width(table, widths, READABLE_CUT) > room;)
+        if (table->layout[c] == 'R')
+            widths[c] = 0;
+    int cut = room;
+    while (cut > NARROWEST_CUT && row_width(table, widths, cut) > room)
+        cut--;
+    for (guint c = 0; c < table->column_count; c++)
+        if (table->layout[c] == 'l')
+            widths[c] = MIN(widths[c], cut);
 }
 
 static void append_cell(GString *line, const char *text, int width, char alignment)
@@ -71,15 +93,17 @@ static void append_cell(GString *line, const char *text, int width, char alignme
         g_string_append_len(line, text, g_utf8_offset_to_pointer(text, head) - text);
         g_string_append_printf(line, "...%s", g_utf8_offset_to_pointer(text, head + 3 - padding));
     } else {
-        int before = alignment == 'r' ? padding : 0;
+        int before = alignment == 'l' ? 0 : padding;
         g_string_append_printf(line, "%*s%s%*s", before, "", text, padding - before, "");
     }
 }
 
-void columns_print(const Columns *table, FILE *out)
+void columns_print(const Columns *table, Screen screen)
 {
     g_autofree int *widths = g_new0(int, table->column_count);
     measure(table, widths);
+    if (table->fit)
+        fit(table, widths, screen.width);
     for (guint row = 0; row < table->cells->len; row += table->column_count) {
         g_autoptr(GString) line = g_string_new(NULL);
         for (guint c = 0; c < table->column_count; c++) {
@@ -88,7 +112,7 @@ void columns_print(const Columns *table, FILE *out)
                 append_cell(line, table->cells->pdata[row + c], widths[c], table->layout[c]);
             }
         }
-        fprintf(out, "%s\n", g_strchomp(line->str));
+        fprintf(screen.out, "%s\n", g_strchomp(line->str));
     }
 }
 
@@ -102,7 +126,7 @@ static const char *line_end(const char *text, int room)
     return limit;
 }
 
-void print_wrapped(FILE *out, int most_lines, const char *format, ...)
+void print_wrapped(Screen screen, int most_lines, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -111,13 +135,13 @@ void print_wrapped(FILE *out, int most_lines, const char *format, ...)
     g_autofree char *text = terminal_text(raw);
     const char *rest = text;
     int indent = 0;
-    for (; length_of(rest) > SCREEN_WIDTH - indent; indent = 2 * GAP) {
+    for (; length_of(rest) > screen.width - indent; indent = 2 * GAP) {
         bool last = --most_lines == 0;
-        const char *end = line_end(rest, SCREEN_WIDTH - indent - (last ? 4 : 0));
-        fprintf(out, "%*s%.*s%s\n", indent, "", (int)(end - rest), rest, last ? " ..." : "");
+        const char *end = line_end(rest, screen.width - indent - (last ? 4 : 0));
+        fprintf(screen.out, "%*s%.*s%s\n", indent, "", (int)(end - rest), rest, last ? " ..." : "");
         if (last)
             return;
         rest = end + (*end == ' ');
     }
-    fprintf(out, "%*s%s\n", indent, "", rest);
+    fprintf(screen.out, "%*s%s\n", indent, "", rest);
 }

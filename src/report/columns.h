@@ -5,12 +5,18 @@
 #include <glib.h>
 #include <stdio.h>
 
-enum { SCREEN_WIDTH = 100 };
+typedef struct {
+    FILE *out;
+    int width;
+} Screen;
+
+/* As wide as the terminal, within 80 to 100 columns; 100 for a file or a pipe. */
+Screen screen_of(FILE *out);
 
 typedef struct Columns Columns;
 
-/* `layout` has an 'l' or 'r' for each column. If `fit`, the widest of the 'l' columns lose their
- * middles until a row fits the screen. */
+/* `layout` has an 'l' or 'r' for each column. If `fit`, a row is made to fit the screen: the
+ * widest of the 'l' columns lose their middles, and 'R' columns are left out, the last first. */
 Columns *columns_new(const char *layout, gboolean fit);
 void columns_free(Columns *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Columns, columns_free)
@@ -19,9 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Columns, columns_free)
 void columns_add(Columns *table, ...);
 
 /* Leaves out a column that is empty below its first row. */
-void columns_print(const Columns *table, FILE *out);
+void columns_print(const Columns *table, Screen screen);
 
 /* Prints the text, broken after spaces and commas into at most `most_lines` lines. */
-void print_wrapped(FILE *out, int most_lines, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void print_wrapped(Screen screen, int most_lines, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 #endif

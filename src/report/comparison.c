@@ -207,3 +207,31 @@ bool comparison_check(const Comparison *comparison, double most_change, GError *
     return fail(error, ERROR_JOB, "%s: no result for %s, so it cannot be shown to be no slower",
                 path, name);
 }
+
+bool comparison_check_points(const Comparison *comparison, double most_change, GError **error)
+{
+    const char *path = results_path(comparison->results[SIDE_B]);
+    if (comparison->shared_points == 0)
+        return fail(error, ERROR_JOB, "%s: shares no swept point with %s; sweep the same values",
+                    path, results_path(comparison->results[SIDE_A]));
+    const Contest *worst = &g_array_index(comparison->contests, Contest, 0), *lost = NULL;
+    for (guint i = 0; i < comparison->contests->len; i++) {
+        const Contest *contest = &g_array_index(comparison->contests, Contest, i);
+        if (contest->wins[SIDE_A].change > worst->wins[SIDE_A].change)
+            worst = contest;
+        if (contest->lost_count > 0 && !lost)
+            lost = contest;
+    }
+    g_autofree char *name = excerpt_text(lost ? lost->name : worst->name);
+    if (lost)
+        return fail(error, ERROR_JOB, "%s: %s fails at %s where it runs in A", path, name,
+                    count_word(lost->lost_count, "point").text);
+    const Wins *lead = &worst->wins[SIDE_A];
+    if (within_loss(1 + lead->change, 1, most_change))
+        return true;
+    const Description *study = comparison->studies[SIDE_A];
+    g_autofree char *point =
+        point_text(study->parameters, comparison->factors, study->axis_count, lead->point);
+    return fail(error, ERROR_JOB, "%s: %s is slower by more than %g%%: %s at %s", path, name,
+                100 * most_change, change_word(lead->change).text, point);
+}

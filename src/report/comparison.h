@@ -23,6 +23,7 @@ typedef struct {
     double cycles[SIDES]; /* per unit of work, at the baselines; NaN if one failed */
     double change;
     Wins wins[SIDES];
+    int64_t lost_count; /* of shared points at which only B fails */
 } Contest;
 
 typedef struct {
@@ -44,6 +45,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
 /* Fails if a kernel of A is slower at B's baseline by more than the fraction, or has no result. */
 bool comparison_check(const Comparison *comparison, double most_change, GError **error);
+
+/* The same at each point that the studies share, of which there must be some. */
+bool comparison_check_points(const Comparison *comparison, double most_change, GError **error);
 
 void print_comparison(const Comparison *comparison, bool whole, FILE *out);
 void print_comparison_json(const Comparison *comparison, FILE *out);

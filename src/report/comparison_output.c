@@ -51,7 +51,7 @@ static void print_contests(const Comparison *comparison, bool whole, FILE *out)
     columns_add(table, "(geometric mean)", "", "", change_word(comparison->mean_change).text,
                 winner_of(comparison->mean_change), "", "");
     fputs("\nCycles per unit of work, at the baselines\n", out);
-    columns_print(table, out);
+    columns_print(table, screen_of(out));
     fprintf(out, "\nOf %s, A wins %u and B wins %u.\n", count_word(sorted->len, "kernel").text,
             wins[SIDE_A], wins[SIDE_B]);
 }
@@ -71,9 +71,10 @@ static void print_upsets(const Comparison *comparison, bool whole, FILE *out)
                 continue;
             g_autofree char *point =
                 point_text(study->parameters, comparison->factors, study->axis_count, wins->point);
-            print_wrapped(out, whole ? G_MAXINT : 2, "  %s: %c wins at %s, most (%s) at %s",
-                          contest->name, 'A' + side, count_word(wins->count, "point").text,
-                          change_word(wins->change).text, point);
+            print_wrapped(screen_of(out), whole ? G_MAXINT : 2,
+                          "  %s: %c wins at %s, most (%s) at %s", contest->name, 'A' + side,
+                          count_word(wins->count, "point").text, change_word(wins->change).text,
+                          point);
         }
     }
     if (count > UPSET_ROWS)
@@ -84,7 +85,7 @@ void print_comparison(const Comparison *comparison, bool whole, FILE *out)
 {
     for (int side = 0; side < SIDES; side++) {
         const char *variant = comparison->variants[side];
-        print_wrapped(out, G_MAXINT, "%c: %s (%s%s%s)", 'A' + side,
+        print_wrapped(screen_of(out), G_MAXINT, "%c: %s (%s%s%s)", 'A' + side,
                       results_path(comparison->results[side]), comparison->studies[side]->cpu,
                       variant ? ", variant " : "", variant ? variant : "");
     }

@@ -89,6 +89,7 @@ static bool count_wins(const Comparison *comparison, Contest *contest, const GAr
     for (guint i = 0; i < pairs->len; i++, pair += SIDES) {
         double change = change_between(rows[SIDE_A][pair[SIDE_A]] / contest->work[SIDE_A],
                                        rows[SIDE_B][pair[SIDE_B]] / contest->work[SIDE_B]);
+        contest->lost_count += isnan(change) && !isnan(rows[SIDE_A][pair[SIDE_A]]);
         if (isnan(change) || change == 0)
             continue;
         Wins *wins = &contest->wins[change > 0 ? SIDE_A : SIDE_B];

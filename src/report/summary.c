@@ -1,26 +1,34 @@
 #include "report/summary.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "report/answers.h"
 #include "report/columns.h"
 #include "report/wording.h"
 
-enum { PARAMETER_ROWS = 6, KERNEL_ROWS = 12, WARNING_ROWS = 3 };
+/* With the line that ends a sweep, a screen has 40. */
+enum { MOST_LINES = 39, SMALL_SUITE = 12 };
+
+typedef enum { KNEES, EFFECTS, KERNELS, WARNINGS, SECTIONS } Section;
 
 static const double least_printed_share = 0.0005;
 
 typedef struct {
     const Answers *answers;
     const Description *study;
-    FILE *out;
+    const char *path;
+    const int *axes;    /* by falling effect */
+    const int *kernels; /* for when not all fit: those that vary most come first */
+    Screen screen;
     bool whole;
+    int rows[SECTIONS]; /* at most; without rows, the effects are a sentence */
 } Page;
 
-static int rows_for(const Page *page, int count, int most)
+static int rows_for(const Page *page, int count, Section section)
 {
-    return page->whole ? count : MIN(count, most);
+    return page->whole ? count : MIN(count, page->rows[section]);
 }
 
 static int lines_for(const Page *page, int most)
@@ -30,10 +38,11 @@ static int lines_for(const Page *page, int most)
 
 static void print_heading(const Page *page, const char *title, int shown, int count)
 {
-    fprintf(page->out, "\n%s", title);
+    fputc('\n', page->screen.out);
     if (shown < count)
-        fprintf(page->out, " (%d of %d; see show --all)", shown, count);
-    fputc('\n', page->out);
+        print_wrapped(page->screen, 2, "%s (%d of %d; see show --all)", title, shown, count);
+    else
+        print_wrapped(page->screen, 2, "%s", title);
 }
 
 static int greater_key_first(gconstpointer a, gconstpointer b, gpointer keys)
@@ -63,6 +72,15 @@ static int *axes_by_effect(const Answers *answers)
     return order_by(keys, count);
 }
 
+static int *kernels_by_spread(const Answers *answers)
+{
+    bool swept = answers->study->parameter_count > 0;
+    g_autofree double *keys = g_new(double, answers->suite);
+    for (int k = 0; k < answers->suite; k++)
+        keys[k] = answers->outcomes[k].worst / (swept ? answers->outcomes[k].best : 1);
+    return order_by(keys, answers->suite);
+}
+
 static Word curve_word(const Axis *axis, int at)
 {
     return at == NOWHERE ? (Word){"none"} : value_word(axis->curve_values[at]);
@@ -89,20 +107,20 @@ static void add_knee(const Page *page, Columns *table, const Axis *axis)
                 knee->stall == NOWHERE ? "" : dimensions[DIMENSION_STALL].labels[knee->stall]);
 }
 
-static void print_knees(const Page *page, const int *order)
+static void print_knees(const Page *page)
 {
-    int count = page->study->axis_count, shown = rows_for(page, count, PARAMETER_ROWS);
-    g_autofree char *title =
-        g_strdup_printf("Knees: each parameter alone, keeping every kernel within %g%%",
-                        100 * page->study->max_loss);
+    const int *order = page->axes;
+    int count = page->study->axis_count, shown = rows_for(page, count, KNEES);
+    g_autofree char *title = g_strdup_printf(
+        "Knees: each parameter alone, every kernel within %g%%", 100 * page->study->max_loss);
     print_heading(page, title, shown, count);
-    g_autoptr(Columns) table = columns_new("lrrrlrrl", !page->whole);
+    g_autoptr(Columns) table = columns_new("lRrRlrrl", !page->whole);
     columns_add(table, "parameter", "baseline", "safe", "saturates", "set by", "losing", "at",
                 "stalling on");
     for (int i = 0; i < shown; i++)
         if (page->answers->axes[order[i]].knees)
             add_knee(page, table, &page->answers->axes[order[i]]);
-    columns_print(table, page->out);
+    columns_print(table, page->screen);
 }
 
 static Word interval_word(Estimate estimate)
@@ -114,7 +132,19 @@ static Word interval_word(Estimate estimate)
     return word;
 }
 
-static void print_effects(const Page *page, const int *order)
+static void print_effects_briefly(const Page *page)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int i = 0; i < page->study->axis_count; i++) {
+        const Axis *axis = &page->answers->axes[page->axes[i]];
+        g_string_append_printf(list, "%s %s %s", i > 0 ? "," : "", axis->name,
+                               percent_word(axis->shares[page->answers->suite].total.value).text);
+    }
+    fputc('\n', page->screen.out);
+    print_wrapped(page->screen, 2, "Share of variance (see show --all):%s", list->str);
+}
+
+static void print_effects(const Page *page)
 {
     static const char *const methods[] = {
         [RANKING_GRID] = "exact, on the full grid",
@@ -123,10 +153,15 @@ static void print_effects(const Page *page, const int *order)
         [RANKING_SAMPLE] = "Sobol indices estimated from the sample",
         [RANKING_ONE_AT_A_TIME] = "one at a time, so without interactions"};
     const Answers *answers = page->answers;
-    int count = page->study->axis_count, shown = rows_for(page, count, PARAMETER_ROWS);
+    const int *order = page->axes;
+    int count = page->study->axis_count, shown = rows_for(page, count, EFFECTS);
+    if (shown == 0) {
+        print_effects_briefly(page);
+        return;
+    }
     g_autofree char *title = g_strdup_printf("Share of variance: %s", methods[answers->ranking]);
     print_heading(page, title, shown, count);
-    g_autoptr(Columns) table = columns_new("lrrrrl", !page->whole);
+    g_autoptr(Columns) table = columns_new("lrRrRl", !page->whole);
     columns_add(table, "parameter", "alone", "95% interval", "in all", "95% interval",
                 "strongest pair");
     for (int i = 0; i < shown; i++) {
@@ -146,7 +181,7 @@ static void print_effects(const Page *page, const int *order)
             answers->ranking == RANKING_ONE_AT_A_TIME ? "" : percent_word(share->total.value).text,
             interval_word(share->total).text, partner ? partner : "");
     }
-    columns_print(table, page->out);
+    columns_print(table, page->screen);
 }
 
 static char *choice_text(const Page *page, const Choice *choice)
@@ -159,9 +194,10 @@ static void print_cheapest(const Page *page)
 {
     const Choice *cheapest = &page->answers->cheapest;
     double percent = 100 * page->study->max_loss;
-    fputc('\n', page->out);
+    fputc('\n', page->screen.out);
     if (cheapest->point == NOWHERE) {
-        fprintf(page->out, "No point keeps every kernel within %g%% of the baseline\n", percent);
+        fprintf(page->screen.out, "No point keeps every kernel within %g%% of the baseline\n",
+                percent);
     } else {
         g_autofree char *machine = choice_text(page, cheapest);
         g_autofree char *worst =
@@ -169,17 +205,17 @@ static void print_cheapest(const Page *page)
                 ? g_strdup_printf("worst kernel %s (%s)", change_word(cheapest->worst_loss).text,
                                   page->study->kernels[cheapest->worst_kernel])
                 : g_strdup("no kernel is slower");
-        print_wrapped(page->out, lines_for(page, 3), "Cheapest machine%s within %g%%: %s",
-                      strcmp(page->study->method, "search") == 0 ? " found" : "", percent, machine);
-        print_wrapped(page->out, lines_for(page, 1),
+        print_wrapped(page->screen, lines_for(page, 3), "Cheapest machine%s within %g%%: %s",
+                      strcmp(page->study->method, "grid") == 0 ? "" : " found", percent, machine);
+        print_wrapped(page->screen, lines_for(page, 2),
                       "  cost %s against the baseline's %s; suite %s; %s",
                       value_word(cheapest->cost).text, value_word(page->study->baseline_cost).text,
                       change_word(cheapest->loss).text, worst);
     }
-    print_wrapped(page->out, lines_for(page, 1), "  cost = %s",
+    print_wrapped(page->screen, lines_for(page, 1), "  cost = %s",
                   page->study->cost_given
                       ? page->study->cost
-                      : "the sum of sizes relative to the baseline, not an area; see [goal] cost");
+                      : "the sum of sizes relative to the baseline, not an area");
 }
 
 static void print_whole_front(const Page *page)
@@ -195,7 +231,7 @@ static void print_whole_front(const Page *page)
                     change_word(choice->worst_loss).text,
                     page->study->kernels[choice->worst_kernel], machine);
     }
-    columns_print(table, page->out);
+    columns_print(table, page->screen);
 }
 
 static void print_front(const Page *page)
@@ -208,10 +244,10 @@ static void print_front(const Page *page)
         return;
     }
     const Choice *first = &g_array_index(front, Choice, 0), *last = first + front->len - 1;
-    print_wrapped(
-        page->out, 1, "  Pareto front: %s, from cost %s (suite %s) to cost %s (%s); see show --all",
-        count_word(front->len, "machine").text, value_word(first->cost).text,
-        change_word(first->loss).text, value_word(last->cost).text, change_word(last->loss).text);
+    print_wrapped(page->screen, 1, "  Pareto front (see show --all): %s, cost %s (%s) to %s (%s)",
+                  count_word(front->len, "machine").text, value_word(first->cost).text,
+                  change_word(first->loss).text, value_word(last->cost).text,
+                  change_word(last->loss).text);
 }
 
 static void add_outcome(const Page *page, Columns *table, const char *name, const Outcome *outcome)
@@ -235,70 +271,120 @@ static void add_outcome(const Page *page, Columns *table, const char *name, cons
 static void print_kernels(const Page *page)
 {
     const Answers *answers = page->answers;
-    int count = answers->suite;
-    int shown = page->whole || count <= KERNEL_ROWS ? count : KERNEL_ROWS * 2 / 3;
+    int count = answers->suite, shown = rows_for(page, count, KERNELS);
     bool swept = page->study->parameter_count > 0;
-    g_autofree double *keys = g_new0(double, count);
-    for (int k = 0; shown < count && k < count; k++)
-        keys[k] = answers->outcomes[k].worst / (swept ? answers->outcomes[k].best : 1);
-    g_autofree int *order = order_by(keys, count);
     print_heading(page,
                   shown == count ? "Cycles per iteration"
                   : swept        ? "Cycles per iteration, of the kernels that vary most"
                                  : "Cycles per iteration, of the slowest kernels",
                   shown, count);
-    g_autoptr(Columns) table = columns_new("lrrrrrl", !page->whole);
+    g_autoptr(Columns) table = columns_new("lrrRrRl", !page->whole);
     columns_add(table, "kernel", "baseline", "best", "", "worst", "", "gains most from");
-    for (int i = 0; i < shown; i++)
-        add_outcome(page, table, page->study->kernels[order[i]], &answers->outcomes[order[i]]);
+    for (int i = 0; i < shown; i++) {
+        int kernel = shown == count ? i : page->kernels[i];
+        add_outcome(page, table, page->study->kernels[kernel], &answers->outcomes[kernel]);
+    }
     if (count > 1)
         add_outcome(page, table, "(geometric mean)", &answers->outcomes[count]);
-    columns_print(table, page->out);
+    columns_print(table, page->screen);
 }
 
 static void print_warnings(const Page *page)
 {
     const GPtrArray *warnings = page->answers->warnings;
-    int count = (int)warnings->len, shown = rows_for(page, count, WARNING_ROWS);
+    int count = (int)warnings->len, shown = rows_for(page, count, WARNINGS);
     if (count > 0)
         print_heading(page, "Warnings", shown, count);
     for (int i = 0; i < shown; i++)
-        print_wrapped(page->out, lines_for(page, 2), "  %s", (const char *)warnings->pdata[i]);
+        print_wrapped(page->screen, lines_for(page, 2), "  %s", (const char *)warnings->pdata[i]);
 }
 
-static bool print_page(const char *path, bool whole, FILE *out, GError **error)
+static void print_page(const Page *page)
+{
+    const Description *study = page->study;
+    print_wrapped(page->screen, lines_for(page, 2), "%s: %s, %s at %s (%s), %s", page->path,
+                  study->cpu, count_word(study->kernel_count, "kernel").text,
+                  count_word(study->point_count, "point").text, study->method,
+                  study->iterations ? count_word(study->iterations, "iteration").text
+                                    : "steady state");
+    if (study->curve_count > 0)
+        print_knees(page);
+    if (study->axis_count > 1 && page->answers->ranking != RANKING_NONE)
+        print_effects(page);
+    if (study->axis_count > 0 &&
+        (study->cost_given || strcmp(study->method, "one-at-a-time") != 0)) {
+        print_cheapest(page);
+        print_front(page);
+    }
+    print_kernels(page);
+    print_warnings(page);
+}
+
+static bool fits_screen(Page page)
+{
+    char *text = NULL;
+    size_t length = 0;
+    page.screen.out = open_memstream(&text, &length);
+    if (!page.screen.out)
+        return false;
+    print_page(&page);
+    fclose(page.screen.out);
+    int lines = 0;
+    for (size_t i = 0; i < length; i++)
+        lines += text[i] == '\n';
+    free(text);
+    return lines <= MOST_LINES;
+}
+
+/* Starts from rows that always fit, and grants each wish in turn as far as the screen allows. */
+static void share_out_rows(Page *page)
+{
+    int kernels = page->study->kernel_count, axes = page->study->axis_count;
+    const struct {
+        Section section;
+        int least, most;
+    } wishes[] = {{KERNELS, 4, kernels <= SMALL_SUITE ? kernels : SMALL_SUITE / 2},
+                  {KNEES, 4, 6},
+                  {WARNINGS, 2, 3},
+                  {EFFECTS, MIN(axes, 4), 6},
+                  {KNEES, 7, MIN(axes, MOST_LINES)},
+                  {KERNELS, 7, MIN(kernels, MOST_LINES)},
+                  {WARNINGS, 4, 8},
+                  {EFFECTS, 7, MIN(axes, MOST_LINES)}};
+    page->rows[KNEES] = page->rows[KERNELS] = 3;
+    page->rows[WARNINGS] = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++) {
+        Page wished = *page;
+        int *rows = &wished.rows[wishes[i].section];
+        for (*rows = wishes[i].most; *rows >= wishes[i].least; --*rows) {
+            if (fits_screen(wished)) {
+                *page = wished;
+                break;
+            }
+        }
+    }
+}
+
+static bool summarise(const char *path, bool whole, FILE *out, GError **error)
 {
     g_autoptr(Answers) answers = answers_read(path, false, error);
     if (!answers)
         return false;
-    const Description *study = answers->study;
-    Page page = {answers, study, out, whole};
-    print_wrapped(out, lines_for(&page, 2), "%s: %s, %s at %s (%s), %s", path, study->cpu,
-                  count_word(study->kernel_count, "kernel").text,
-                  count_word(study->point_count, "point").text, study->method,
-                  study->iterations ? count_word(study->iterations, "iteration").text
-                                    : "steady state");
-    g_autofree int *order = axes_by_effect(answers);
-    if (study->curve_count > 0)
-        print_knees(&page, order);
-    if (study->axis_count > 1 && answers->ranking != RANKING_NONE)
-        print_effects(&page, order);
-    if (study->axis_count > 0 &&
-        (study->cost_given || strcmp(study->method, "one-at-a-time") != 0)) {
-        print_cheapest(&page);
-        print_front(&page);
-    }
-    print_kernels(&page);
-    print_warnings(&page);
+    g_autofree int *axes = axes_by_effect(answers);
+    g_autofree int *kernels = kernels_by_spread(answers);
+    Page page = {answers, answers->study, path, axes, kernels, screen_of(out), whole, {0}};
+    if (!whole)
+        share_out_rows(&page);
+    print_page(&page);
     return true;
 }
 
 bool print_summary(const char *results_path, FILE *out, GError **error)
 {
-    return print_page(results_path, false, out, error);
+    return summarise(results_path, false, out, error);
 }
 
 bool print_whole_summary(const char *results_path, FILE *out, GError **error)
 {
-    return print_page(results_path, true, out, error);
+    return summarise(results_path, true, out, error);
 }

@@ -1,8 +1,12 @@
 """`show` and `compare`, against the definitions worked out again from the file's raw values."""
 
+import fcntl
 import json
 import math
+import pty
 import shutil
+import struct
+import termios
 
 import h5py
 import numpy as np
@@ -130,15 +134,33 @@ def test_a_sweep_ends_with_the_summary(run_in, grid):
                            "kernels.weights=wide 3").stdout
 
 
-def test_a_large_suite_fits_one_screen(run, run_in, tmp_path):
-    regions = "".join(f"# LLVM-MCA-BEGIN {'long_name_' * 9}{i}\n{KERNELS['wide'] * (1 + i % 3)}"
-                      "# LLVM-MCA-END\n" for i in range(60))
-    path = sweep(run_in, tmp_path, axes="all = 50%, 200%", kernels={"many": regions},
-                 options=["design.method=one-at-a-time", "kernels.iterations=20"])
-    lines = run("show", path.name).stdout.splitlines()
-    assert len(lines) <= 45 and max(map(len, lines)) <= 100
+def shown_on_terminal(run, path, columns):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, columns, 0, 0))
+    with open(ours, encoding="utf-8") as terminal, open(theirs, "w") as output:
+        run("show", path, stdout=output)
+        print("end", file=output, flush=True)
+        return [line.rstrip("\n") for line in iter(terminal.readline, "end\n")]
+
+
+@pytest.mark.parametrize("count, name, method", [
+    (60, "long_name_" * 9, "one-at-a-time"), (60, "long_name_" * 9, "lhs"), (11, "k", "lhs")])
+def test_a_summary_fits_one_screen(run, run_in, tmp_path, count, name, method):
+    regions = "".join(f"# LLVM-MCA-BEGIN {name}{i}\n{KERNELS['wide'] * (1 + i % 3)}"
+                      "# LLVM-MCA-END\n" for i in range(count))
+    idle = [f"machine.extra_latency.mnemonic.{'absent' * 8}{i}=1" for i in range(4)]
+    path = sweep(run_in, tmp_path, "s" * 120, "all = 50%, 200%", kernels={"many": regions},
+                 options=[f"design.method={method}", "design.samples=20", "goal.max_loss=500%",
+                          "kernels.iterations=20", *idle])
+    for lines, width in [(run("show", path.name).stdout.splitlines(), 100),
+                         (shown_on_terminal(run, path.name, 80), 80)]:
+        assert 36 <= len(lines) <= 39 and max(map(len, lines)) <= width
+        for section in ("Knees", "Share of variance", "Cycles per iteration", "Warnings"):
+            assert any(line.startswith(section) for line in lines)
+    if count == 11:
+        assert all(f"many:k{i} " in run("show", path.name).stdout for i in range(count))
     whole = run("show", "--all", path.name).stdout
-    assert all(f"{'long_name_' * 9}{i} " in whole for i in range(60))
+    assert all(f"{name}{i} " in whole for i in range(count))
 
 
 @pytest.mark.parametrize("method, options, tolerance", [
@@ -237,6 +259,22 @@ def test_compare_is_a_gate(run, run_in, tmp_path):
     run("compare", a, b, "--fail-above", "lots", status=2)
     fewer = sweep(run_in, tmp_path, "c", axes="", kernels={"load": KERNELS["load"]}, options=steady)
     assert "no result for chain" in run("compare", a, fewer, "--fail-above", "5", status=1).stderr
+
+
+def test_the_gate_can_cover_every_point(run, grid, tmp_path):
+    shutil.copy(grid, tmp_path / "b.h5")
+    gate = ("compare", grid, "b.h5", "--fail-above")
+    run(*gate, "0", "--every-point")
+    with h5py.File(tmp_path / "b.h5", "r+") as file:
+        file["cycles_per_iteration"][1, 3] *= 1.25
+    excess = "wide is slower by more than 24%: +25.0% at prf.JFpuPRF=2,rob_size=4,dispatch_width=2"
+    assert excess in run(*gate, "24").stderr
+    assert excess in run(*gate, "24", "--every-point", status=1).stderr
+    assert run(*gate, "25", "--every-point").stderr == ""
+    with h5py.File(tmp_path / "b.h5", "r+") as file:
+        file["cycles_per_iteration"][2, 0] = np.nan
+    assert "load fails at 1 point" in run(*gate, "25", "--every-point", status=1).stderr
+    run("compare", grid, "b.h5", "--every-point", status=2)
 
 
 def test_compare_matches_points_by_their_values(run, run_in, grid, tmp_path):
