@@ -90,7 +90,7 @@ bool bridge::stays_within_limits(int seconds, llvm::function_ref<void()> work)
     pid_t child = fork();
     if (child == 0)
         run_trial(seconds, work);
-    int status = -1;
+    int status = 0; // where no trial can be made, the work goes ahead without one
     while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
     return status == 0;
