@@ -16,7 +16,6 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/MCA/CustomBehaviour.h>
 #include <llvm/Support/SourceMgr.h>
-#include <llvm/Support/StringSaver.h>
 
 #include "llvm/guard.h"
 #include "llvm/listing.h"
@@ -54,10 +53,24 @@ struct Listing {
     unsigned dialect;
     int section = 0;
 
-    llvm::BumpPtrAllocator memory;
-    llvm::StringSaver strings{memory};
     std::vector<Statement> statements;
     std::vector<llvm::MCInst> insts; // one for each statement; empty for other kinds
+
+    // Not LLVM's allocator: under AddressSanitizer its inline half disagrees with the library's.
+    std::unique_ptr<GStringChunk, void (*)(GStringChunk *)> kept{g_string_chunk_new(4096),
+                                                                 g_string_chunk_free};
+
+    // Copies that last as long as the listing.
+    const char *keep(llvm::StringRef text)
+    {
+        return text.empty() ? ""
+                            : g_string_chunk_insert_len(kept.get(), text.data(),
+                                                        static_cast<gssize>(text.size()));
+    }
+    const uint8_t *keep_bytes(llvm::ArrayRef<uint8_t> bytes)
+    {
+        return reinterpret_cast<const uint8_t *>(keep(llvm::toStringRef(bytes)));
+    }
 };
 
 namespace bridge

@@ -64,7 +64,7 @@ const char *label_of(Listing &listing, const MCInst &inst)
         llvm::MCValue value;
         if (operand.isExpr() && operand.getExpr()->evaluateAsRelocatable(value, nullptr) &&
             value.getAddSym() && !value.getConstant())
-            return listing.strings.save(value.getAddSym()->getName()).data();
+            return listing.keep(value.getAddSym()->getName());
     }
     return nullptr;
 }
@@ -207,7 +207,7 @@ void listing_add_function(Listing *listing, const char *name, int section, int l
     Statement label{};
     label.kind = STATEMENT_LABEL;
     label.line = line;
-    label.text = listing->strings.save(name).data();
+    label.text = listing->keep(name);
     label.is_function = true;
     listing->section = section;
     bridge::append(*listing, label);
@@ -220,7 +220,7 @@ bool bridge::add_code(Listing &listing, llvm::ArrayRef<uint8_t> code, uint64_t a
         listing.disassembler.reset(
             target.backend->createMCDisassembler(*target.subtarget, *listing.context));
     bool all_decoded = true;
-    llvm::ArrayRef<uint8_t> rest = code.copy(listing.memory);
+    llvm::ArrayRef<uint8_t> rest(listing.keep_bytes(code), code.size());
     while (!rest.empty() && listing.statements.size() <= MAX_STATEMENTS) {
         MCInst inst;
         uint64_t size = 0;

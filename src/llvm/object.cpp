@@ -117,7 +117,7 @@ void retarget(Listing &listing, size_t first, uint64_t base, const Relocations &
             continue;
         const Relocation &relocation = found->second;
         if (statement.is_call)
-            statement.target = listing.strings.save(relocation.symbol).data();
+            statement.target = listing.keep(relocation.symbol);
         statement.has_target_address &= relocation.local_address.has_value();
         statement.target_address = relocation.local_address.value_or(0);
     }

@@ -54,13 +54,13 @@ class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
     {
         if (!in_code() || size > sizeof value)
             return;
-        auto *bytes = listing.memory.Allocate<uint8_t>(size);
+        uint8_t bytes[sizeof value];
         bool little = listing.target->asm_info->isLittleEndian();
         for (unsigned i = 0; i < size; i++)
             bytes[little ? i : size - 1 - i] = static_cast<uint8_t>(value >> (8 * i));
         const char *place = last_read();
         Statement data = with_text(STATEMENT_DATA, "", place);
-        data.bytes = bytes;
+        data.bytes = listing.keep_bytes({bytes, size});
         data.size = static_cast<int>(size);
         record(data, place);
     }
@@ -173,7 +173,7 @@ class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
         Statement statement{};
         statement.kind = kind;
         statement.line = line_of(place);
-        statement.text = listing.strings.save(words).data();
+        statement.text = listing.keep(words);
         return statement;
     }
 

@@ -84,7 +84,7 @@ bool read_instruction(Listing &listing, StringRef line)
     printed.consume_back(listing.target->asm_info->getCommentString());
     printed.consume_back("  ");
     if (llvm::is_contained(words, "?"))
-        statement.text = listing.strings.save(printed.ltrim()).data();
+        statement.text = listing.keep(printed.ltrim());
     bridge::append(listing, statement, inst);
     return true;
 }
