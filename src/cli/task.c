@@ -11,7 +11,7 @@
 #include "store/results.h"
 #include "sweep/explore.h"
 
-enum { SAVE_SECONDS = 2 };
+enum { SAVE_SECONDS = 2, MOST_FAILURE_WARNINGS = 10 };
 
 Task *task_new(Job *job, const Request *request)
 {
@@ -185,6 +185,19 @@ void task_print_tally(const Task *task, double seconds)
            tally->reused);
 }
 
+/* A large suite can have thousands, which the file keeps. */
+static void report_failures(char **warnings)
+{
+    guint count = g_strv_length(warnings);
+    for (guint i = 0; i < MIN(count, MOST_FAILURE_WARNINGS); i++) {
+        g_autofree char *warning = terminal_text(warnings[i]);
+        report_warning("%s", warning);
+    }
+    if (count > MOST_FAILURE_WARNINGS)
+        report_warning("and %u more; 'mca-sweep show --all' lists them",
+                       count - MOST_FAILURE_WARNINGS);
+}
+
 int report_finished(const Output *output, const char *path, bool quiet)
 {
     g_autoptr(GError) error = NULL;
@@ -193,10 +206,7 @@ int report_finished(const Output *output, const char *path, bool quiet)
         return report_error(error);
     const Description *description = results_description(results);
     guint known = g_strv_length(output_layout(output)->description->warnings);
-    for (guint i = known; i < g_strv_length(description->warnings); i++) {
-        g_autofree char *warning = terminal_text(description->warnings[i]);
-        report_warning("%s", warning);
-    }
+    report_failures(description->warnings + MIN(known, g_strv_length(description->warnings)));
     if (!quiet && !print_summary(path, stdout, &error))
         return report_error(error);
     fflush(stdout);

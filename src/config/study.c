@@ -147,15 +147,26 @@ static bool read_output(Study *study, GError **error)
     return true;
 }
 
-/* A size that is unlimited or 0 in the baseline counts against its largest finite value. */
-static double unit_of_cost(const Column *column)
+static double largest_finite_size(const Column *column)
 {
-    if (isfinite(column->baseline) && column->baseline > 0)
-        return column->baseline;
-    for (int i = column->count; i-- > 0;)
-        if (isfinite(column->values[i]) && column->values[i] > 0)
-            return column->values[i];
-    return 1;
+    double largest = isfinite(column->baseline) ? fmax(column->baseline, 1) : 1;
+    for (int i = 0; i < column->count; i++)
+        if (isfinite(column->values[i]))
+            largest = fmax(largest, column->values[i]);
+    return largest;
+}
+
+/* On an axis, unlimited has a finite price, or it would hide the differences in all the others. */
+static void append_cost_term(GString *sum, const Column *column)
+{
+    const char *name = column->parameter.name;
+    int largest = (int)largest_finite_size(column);
+    int unit = isfinite(column->baseline) && column->baseline > 0 ? (int)column->baseline : largest;
+    g_string_append(sum, sum->len ? " + " : "");
+    if (column->count > 0 && (isinf(column->baseline) || isinf(column->values[column->count - 1])))
+        g_string_append_printf(sum, "min(%s, %d) / %d", name, 2 * largest, unit);
+    else
+        g_string_append_printf(sum, "%s / %d", name, unit);
 }
 
 static char *default_cost(const Study *study)
@@ -164,8 +175,7 @@ static char *default_cost(const Study *study)
     for (int i = 0; i < study->column_count; i++) {
         const Parameter *parameter = &study->columns[i].parameter;
         if (parameter_size_index(parameter) >= 0 || parameter->kind == PARAMETER_UNITS)
-            g_string_append_printf(sum, "%s%s / %d", sum->len ? " + " : "", parameter->name,
-                                   (int)unit_of_cost(&study->columns[i]));
+            append_cost_term(sum, &study->columns[i]);
     }
     return g_string_free(sum->len ? sum : g_string_assign(sum, "0"), FALSE);
 }

@@ -121,6 +121,23 @@ def test_the_front_and_the_cheapest_agree_with_brute_force(grid, answers):
     assert answers["suite"]["worst"] == pytest.approx(suite.max())
 
 
+def test_an_unlimited_size_does_not_hide_the_cheapest(run_in, tmp_path):
+    found = answers_of(run_in, sweep(
+        run_in, tmp_path, axes="load_queue = 1, stock\ndispatch_width = 2, 4",
+        kernels={"loads": "movq (%rdi), %rax\n"}))
+    assert found["cheapest"]["parameters"] == {"load_queue": "unlimited", "dispatch_width": 2}
+    assert found["cheapest"]["cost"] == found["cost"]["baseline"] == 2 + 1
+    assert found["cheapest"] in found["pareto"]
+
+
+def test_many_stuck_kernels_do_not_flood_the_screen(run, tmp_path):
+    (tmp_path / "k.s").write_text("# LLVM-MCA-BEGIN\nrdmsr\n# LLVM-MCA-END\n" * 30)
+    (tmp_path / "s.ini").write_text("[machine]\ncpu = alderlake\n[kernels]\nfiles = k.s\n")
+    warned = run("s.ini", status=3).stderr
+    assert warned.count(" is stuck") == 10 and "and 50 more" in warned
+    assert run("show", "--all", "results/s.h5").stdout.count(" is stuck") == 60
+
+
 def test_a_sweep_ends_with_the_summary(run_in, grid):
     shown = run_in(grid.parent, "show", grid.name).stdout
     names, cycles, baseline = raw(grid, "kernel", "cycles_per_iteration",
