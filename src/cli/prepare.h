@@ -3,8 +3,8 @@
 #define MCA_SWEEP_CLI_PREPARE_H
 
 #include "kernel/load.h"
-#include "llvm/bridge.h"
 #include "sweep/design.h"
+#include "llvm/bridge.h"
 
 typedef struct {
     Target *target;
