@@ -105,7 +105,17 @@ def test_counts_widen_for_long_runs(run, tmp_path):
     run(write_study(tmp_path, "", kernels=["hash"], iterations=10**10), "-q")
     with h5py.File(tmp_path / "out.h5") as file:
         assert file["instructions"][0, 0] == 10**10 * int(file["kernel_length"][0])
-        assert file["rob_peak"].dtype == np.int32
+        assert file["buffer_peak"].dtype == np.int32
+
+
+def test_peaks_widen_where_an_in_order_core_loses_instructions(run, tmp_path):
+    (tmp_path / "lossy.s").write_text(
+        "mul x3, x4, x5\nldp x6, x7, [x8]\nldp x9, x10, [x8]\nldp q1, q2, [x8]\n")
+    for iterations in (1000, 2 * 10**9):
+        run(write_study(tmp_path, "dispatch_width = 1", cpu="cortex-a55", kernels=["lossy.s"],
+                        iterations=iterations), "-q", "--force")
+        row, = rows_of(run("export", "out.h5"))
+        assert int(row["rob_peak"]) == int(row["mappings_peak.all"]) == 2 * iterations + 6
 
 
 def test_threads_change_no_value(run, tmp_path):
