@@ -97,11 +97,18 @@ static bool send_jobs(const GPtrArray *jobs, const Submission *submission, GErro
     return sent;
 }
 
-/* A dry run works on a machine without Slurm. */
+/* A dry run works on a machine without Slurm, or with its commands and no cluster. */
 static int array_limit(bool dry_run, GError **error)
 {
+    if (!dry_run)
+        return slurm_array_limit(error);
     g_autofree char *scontrol = g_find_program_in_path("scontrol");
-    return dry_run && !scontrol ? SLURM_DEFAULT_ARRAY_LIMIT : slurm_array_limit(error);
+    g_autoptr(GError) cause = NULL;
+    int limit = scontrol ? slurm_array_limit(&cause) : 0;
+    if (cause)
+        report_warning("%s; assuming arrays of up to %d tasks", cause->message,
+                       SLURM_DEFAULT_ARRAY_LIMIT);
+    return limit ? limit : SLURM_DEFAULT_ARRAY_LIMIT;
 }
 
 static bool submit_tasks(const GPtrArray *tasks, const Call *call, GError **error)

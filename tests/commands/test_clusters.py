@@ -48,6 +48,15 @@ def test_a_dry_run_needs_no_slurm_and_writes_nothing(run, study, tmp_path):
     assert os.listdir(tmp_path) == [study]
 
 
+def test_a_dry_run_needs_no_cluster_behind_slurms_commands(run, study, tmp_path):
+    (tmp_path / "scontrol").write_text("#!/bin/sh\nexit 1\n")
+    (tmp_path / "scontrol").chmod(0o755)
+    arguments = ("submit", study, "--shards", 4)
+    result = run(*arguments, "--dry-run", env={"PATH": str(tmp_path)})
+    assert "#SBATCH --array=0-3\n" in result.stdout and "assuming arrays" in result.stderr
+    assert "scontrol failed" in run(*arguments, status=1, env={"PATH": str(tmp_path)}).stderr
+
+
 def test_only_missing_shards_are_planned(run, study, tmp_path):
     for shard in (0, 3):
         run(study, "--shard", f"{shard}/6")
