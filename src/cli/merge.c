@@ -19,6 +19,14 @@ static int report_merged(const char *path)
     return results_description(results)->failed_kernels ? EXIT_BAD_POINTS : 0;
 }
 
+/* A merge that is killed while it clears up leaves some of the shards beside the whole file. */
+static bool has_only_leftovers(const Output *output)
+{
+    const Launch *launch = output_launch(output);
+    g_autoptr(GArray) missing = output_missing(output);
+    return missing->len && launch->shard_count && !launch->force && output_is_finished(output);
+}
+
 static int merge(const char *path, bool force, bool quiet)
 {
     if (!output_has_parts(path) && g_file_test(path, G_FILE_TEST_EXISTS))
@@ -27,6 +35,10 @@ static int merge(const char *path, bool force, bool quiet)
     g_autoptr(Output) output = output_open_saved(path, force, &error);
     if (!output)
         return report_error(error);
+    if (has_only_leftovers(output)) {
+        output_remove_parts(output);
+        return report_merged(path);
+    }
     catch_stop_signals();
     if (output_merge(output, omp_get_max_threads(), &stop_signal, &error))
         return report_finished(output, path, quiet);

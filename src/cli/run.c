@@ -168,6 +168,28 @@ static int run_task(Task *task, const Call *call)
     return call->request.shard_count ? run_shard(task, call) : run_whole(task, call);
 }
 
+/* The CPUs of a config run in order. Those that an interrupted run got through are finished, and
+ * come before one that is not. If there is no such one, all run again. */
+static guint count_done_before(const GPtrArray *tasks, const Call *call)
+{
+    if (tasks->len == 1 || call->dry_run || call->request.shard_count)
+        return 0;
+    for (guint i = 0; i < tasks->len; i++) {
+        const Task *task = tasks->pdata[i];
+        if (!output_is_finished(task->output) || output_has_parts(task->path))
+            return i;
+    }
+    return 0;
+}
+
+static int pass_over(const Task *task, const Call *call)
+{
+    if (call->ranks.rank > 0)
+        return 0;
+    fprintf(stderr, "%s: already finished\n", task->path);
+    return report_finished(task->output, task->path, call->request.quiet);
+}
+
 static int run_config(const Call *call)
 {
     g_autoptr(GError) error = NULL;
@@ -181,9 +203,10 @@ static int run_config(const Call *call)
         refusal = launcher_report(&call->ranks, error);
     if (refusal != 0)
         return refusal;
+    guint done = (guint)-ranks_largest(&call->ranks, -(int64_t)count_done_before(tasks, call));
     int worst = 0;
     for (guint i = 0; i < tasks->len; i++) {
-        int status = run_task(tasks->pdata[i], call);
+        int status = i < done ? pass_over(tasks->pdata[i], call) : run_task(tasks->pdata[i], call);
         if (status != 0 && status != EXIT_BAD_POINTS)
             return status;
         worst = MAX(worst, status);

@@ -15,7 +15,7 @@ void catch_stop_signals(void)
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGUSR1, &action, NULL);
-    /* A second Ctrl-C does not wait for a long simulation to end. */
+    /* A second Ctrl-C does not wait for the save. */
     action.sa_flags |= (int)SA_RESETHAND;
     sigaction(SIGINT, &action, NULL);
     /* A limit on file size then fails a write, as a full disk does. */

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* A run that seeks no period still looks up after this many instructions, in case it must stop. */
+enum { STOP_INSTRUCTIONS = 1 << 16 };
+
 static bool is_steady(const Simulator *simulator)
 {
     return simulator->options.iterations == ITERATIONS_STEADY;
@@ -17,7 +20,7 @@ void period_start(Simulator *simulator)
     Period *period = &simulator->period;
     const bool watches = is_steady(simulator) || simulator->options.extrapolate;
     period->phase = watches ? PERIOD_SEARCHING : PERIOD_OFF;
-    period->next_visit_at = watches ? simulator->plan.count : NEVER;
+    period->next_visit_at = watches ? simulator->plan.count : STOP_INSTRUCTIONS;
     period->visits = 0;
     period->last_cycle = 0;
     period->until = is_steady(simulator) ? steady_budget(&simulator->plan) : NEVER;
@@ -201,6 +204,14 @@ bool period_visit(Simulator *simulator, uint64_t hash)
 {
     Period *period = &simulator->period;
     const int64_t tail = simulator->window.tail;
+    if (simulator->options.stop && *simulator->options.stop) {
+        stop_run(simulator, FAILURE_STOPPED, NULL);
+        return false;
+    }
+    if (period->phase == PERIOD_OFF) {
+        period->next_visit_at = tail + STOP_INSTRUCTIONS;
+        return true;
+    }
     while (period->next_visit_at <= tail)
         period->next_visit_at += simulator->plan.count;
     period->visits++;

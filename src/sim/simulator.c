@@ -293,6 +293,7 @@ const char *failure_text(Failure failure)
         [FAILURE_TOO_MANY_UNITS] = "the kernel can use more than 64 execution units",
         [FAILURE_TAKES_NO_TIME] = "the kernel has no micro-ops, and so takes no time on this core",
         [FAILURE_OVERFLOW] = "the counts do not fit in 63 bits; use fewer iterations",
+        [FAILURE_STOPPED] = "the simulation was stopped",
         [FAILURE_OUT_OF_MEMORY] = "there is not enough memory for the instructions in flight"};
     return texts[failure];
 }

@@ -2,6 +2,8 @@
 #ifndef MCA_SWEEP_SIM_SIMULATOR_H
 #define MCA_SWEEP_SIM_SIMULATOR_H
 
+#include <stdatomic.h>
+
 #include "sim/events.h"
 
 enum { ITERATIONS_STEADY = 0 };
@@ -14,6 +16,7 @@ typedef struct {
     bool extrapolate;   /* changes no statistic */
     const Listener *listeners;
     int listener_count;
+    const atomic_int *stop; /* once this is set, the run soon fails; may be NULL */
 } RunOptions;
 
 typedef enum {
@@ -24,6 +27,7 @@ typedef enum {
     FAILURE_TOO_MANY_UNITS,   /* invalid */
     FAILURE_TAKES_NO_TIME,    /* invalid: an in-order core issues without end in one cycle */
     FAILURE_OVERFLOW,         /* invalid: a count would not fit in 63 bits */
+    FAILURE_STOPPED,          /* invalid: see RunOptions.stop */
     FAILURE_OUT_OF_MEMORY     /* invalid */
 } Failure;
 

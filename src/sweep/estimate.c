@@ -46,7 +46,7 @@ bool estimate_sweep(const Sweep *sweep, const Layout *layout, bool shortcuts, Es
                     GError **error)
 {
     const double golden_ratio = 0.618033988749895;
-    g_autoptr(Filler) filler = filler_new(sweep, layout, shortcuts, SAMPLE_MEMORY);
+    g_autoptr(Filler) filler = filler_new(sweep, layout, shortcuts, SAMPLE_MEMORY, NULL);
     int samples = MIN(sweep->kernel_count, MAX_SAMPLES);
     Estimate sum = {0};
     for (int i = 0; i < samples; i++)

@@ -49,7 +49,7 @@ static double cycles_per_iteration(const Exploration *exploration, int kernel, c
     Evaluator *evaluator = exploration->evaluators->pdata[omp_get_thread_num()];
     const Outcome *outcome = evaluate_point(evaluator, kernel, point, &exploration->options);
     if (outcome->failure)
-        return NAN;
+        return outcome->failure == FAILURE_STOPPED ? 0 : NAN;
     double cycles = (double)outcome->statistics.cycles / (double)outcome->statistics.iterations;
     if (knowledge) {
         double *kept = g_memdup2(&cycles, sizeof cycles);
@@ -171,7 +171,8 @@ bool explore(const Sweep *sweep, Output *output, const RunSettings *settings, GP
                                .options = {.iterations = sweep->study->iterations,
                                            .level = LEVEL_SUMMARY,
                                            .histogram_bins = 2,
-                                           .extrapolate = settings->shortcuts},
+                                           .extrapolate = settings->shortcuts,
+                                           .stop = settings->stop},
                                .evaluators = evaluators};
     g_autofree double *baseline = g_new(double, sweep->kernel_count);
     Evaluation evaluation = {sweep->kernel_count, baseline, sweep->weights, evaluate, &exploration};

@@ -25,14 +25,16 @@ struct Filler {
     char *failure; /* the piece's first */
 };
 
-Filler *filler_new(const Sweep *sweep, const Layout *layout, bool shortcuts, size_t memory)
+Filler *filler_new(const Sweep *sweep, const Layout *layout, bool shortcuts, size_t memory,
+                   const atomic_int *stop)
 {
     Filler *filler = g_new(Filler, 1);
     *filler = (Filler){.sweep = sweep,
                        .layout = layout,
                        .options = {.iterations = sweep->study->iterations,
                                    .histogram_bins = sweep->description->histogram_bins,
-                                   .extrapolate = shortcuts},
+                                   .extrapolate = shortcuts,
+                                   .stop = stop},
                        .evaluator = evaluator_new(sweep),
                        .memo = shortcuts ? memo_new(sweep->study) : NULL,
                        .packer = packer_new(layout),
@@ -129,6 +131,8 @@ static RowSource simulate(Filler *filler, int64_t index, const double *point, GE
     const char *kernel = filler->sweep->kernels[lane->kernel]->name;
     const Outcome *outcome =
         evaluate_point(filler->evaluator, lane->kernel, point, &filler->options);
+    if (outcome->failure == FAILURE_STOPPED)
+        return ROW_STOPPED;
     /* This is no property of the point, so it must not be stored as one. */
     if (outcome->failure == FAILURE_OUT_OF_MEMORY) {
         fail(error, ERROR_JOB, "%s: out of memory; use fewer threads or smaller sizes", kernel);
@@ -185,7 +189,8 @@ bool filler_take(Filler *filler, Piece *piece)
     g_clear_pointer(&filler->failure, g_free);
     filler->piece.first += filler->piece.count;
     filler->piece.count = 0;
-    if (filler->used > filler->memory || filler->lane->section == SECTION_DESIGN)
+    size_t kept = filler->used + (filler->memo ? memo_bytes(filler->memo) : 0);
+    if (kept > filler->memory || filler->lane->section == SECTION_DESIGN)
         forget_rows(filler);
     return true;
 }

@@ -5,12 +5,13 @@
 #include "store/piece.h"
 #include "sweep/sweep.h"
 
-typedef enum { ROW_SIMULATED, ROW_EXTRAPOLATED, ROW_REUSED, ROW_FAILED } RowSource;
+typedef enum { ROW_SIMULATED, ROW_EXTRAPOLATED, ROW_REUSED, ROW_STOPPED, ROW_FAILED } RowSource;
 
 typedef struct Filler Filler;
 
-/* Rows are kept for reuse until they take `memory` bytes. */
-Filler *filler_new(const Sweep *sweep, const Layout *layout, bool shortcuts, size_t memory);
+/* Rows are kept for reuse until that takes `memory` bytes. `stop` is as in RunOptions. */
+Filler *filler_new(const Sweep *sweep, const Layout *layout, bool shortcuts, size_t memory,
+                   const atomic_int *stop);
 void filler_free(Filler *filler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filler, filler_free)
 
@@ -20,7 +21,7 @@ bool filler_continues(const Filler *filler, int lane, int64_t row);
 /* Starts a piece. Any piece in hand must have been taken. */
 void filler_start(Filler *filler, int lane, int64_t row);
 
-/* Adds the next row. ROW_FAILED, with an error, is for what ends the whole run. */
+/* Adds the next row, unless stopped. ROW_FAILED, with an error, is for what ends the whole run. */
 RowSource filler_add(Filler *filler, GError **error);
 
 /* Gives the rows so far, if there are any, and goes on with a new piece after them. */

@@ -69,6 +69,17 @@ void memo_clear(Memo *memo)
                    .slot_mask = FIRST_SLOTS - 1};
 }
 
+static size_t box_bytes(const Memo *memo)
+{
+    return sizeof(Box) + memo->study->column_count * sizeof(Interval);
+}
+
+size_t memo_bytes(const Memo *memo)
+{
+    enum { OVERHEAD = 32 }; /* of an allocation and its place in the list */
+    return memo->boxes->len * (box_bytes(memo) + OVERHEAD) + (memo->slot_mask + 1) * sizeof(Slot);
+}
+
 static int32_t key_of(double value)
 {
     if (value < UNLIMITED)
@@ -219,7 +230,7 @@ void memo_add(Memo *memo, const double *point, const int32_t needs[SIZE_COUNT], 
     if (memo->resting)
         return;
     int count = memo->study->column_count;
-    Box *box = g_malloc(sizeof *box + count * sizeof *box->intervals);
+    Box *box = g_malloc(box_bytes(memo));
     box->row = row;
     box->successor = NULL;
     int32_t keys[MAX_COLUMNS];

@@ -12,6 +12,9 @@ Memo *memo_new(const Study *study);
 void memo_free(Memo *memo);
 void memo_clear(Memo *memo);
 
+/* About how much memory it takes, without the rows. */
+size_t memo_bytes(const Memo *memo);
+
 /* The row of a box that holds the point, or NULL. */
 const void *memo_find(Memo *memo, const double *point);
 

@@ -34,7 +34,7 @@ typedef struct {
     Run *run;
     Filler *filler;
     int64_t piece_due;
-    int64_t counts[ROW_FAILED]; /* by RowSource */
+    int64_t counts[ROW_STOPPED]; /* by RowSource */
 } Worker;
 
 /* Takes the error. */
@@ -99,10 +99,10 @@ static void run_batch(Worker *worker, Span batch)
     for (int64_t row = batch.first; row < batch.end; row++) {
         GError *error = NULL;
         RowSource source = filler_add(worker->filler, &error);
-        if (source == ROW_FAILED) {
+        if (source == ROW_FAILED)
             abandon(run, error);
+        if (source == ROW_FAILED || source == ROW_STOPPED)
             return;
-        }
         worker->counts[source] += points;
         if (source == ROW_REUSED)
             continue;
@@ -148,7 +148,8 @@ bool run_spans(const Sweep *sweep, Output *output, const GArray *spans, const Ru
     size_t memory = MAX(MEMO_BYTES / settings->threads, MIN_MEMO_BYTES);
 #pragma omp parallel num_threads(settings->threads)
     {
-        g_autoptr(Filler) filler = filler_new(sweep, layout, settings->shortcuts, memory);
+        g_autoptr(Filler) filler =
+            filler_new(sweep, layout, settings->shortcuts, memory, settings->stop);
         Worker worker = {.run = &run, .filler = filler};
         work(&worker);
 #pragma omp critical(tally)

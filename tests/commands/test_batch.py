@@ -107,6 +107,32 @@ def test_a_signal_saves_and_says_how_to_continue(start, run, tmp_path, number):
     assert_same_values(tmp_path / "out.h5", stored_values(tmp_path / "whole.h5"))
 
 
+@pytest.mark.parametrize("cpu, method", [("btver2", "grid"), ("atom", "grid"),
+                                         ("btver2", "search")])
+def test_a_signal_does_not_wait_for_a_long_simulation(start, run, tmp_path, cpu, method):
+    study = write_study(tmp_path, "dispatch_width = 1..3", cpu=cpu, kernels=["hash"],
+                        iterations=10**11, more=f"[design]\nmethod = {method}")
+    process = start(*SLOWLY, "-j1")
+    wait_for(process, lambda: (tmp_path / "out.h5.parts").exists())
+    time.sleep(0.1)
+    process.terminate()
+    assert process.wait(timeout=60) == 128 + signal.SIGTERM
+    run(study, "-q")
+    run(study, "-q", "-o", "whole.h5")
+    assert_same_values(tmp_path / "out.h5", stored_values(tmp_path / "whole.h5"))
+
+
+def test_cpus_that_a_stopped_run_got_through_are_not_run_again(run, tmp_path):
+    study = write_study(tmp_path, "rob_size = 16..19", cpu="btver2, skylake")
+    assert run(study, "-q").stdout.count("12 simulations") == 2
+    assert run(study, "-q").stdout.count("12 simulations") == 2
+    (tmp_path / "out.skylake.h5").unlink()
+    result = run(study, "-q")
+    assert result.stdout.count("12 simulations") == 1
+    assert "out.btver2.h5: already finished" in result.stderr
+    assert (tmp_path / "out.skylake.h5").exists()
+
+
 def test_a_search_resumes(start, run, tmp_path):
     study = write_study(tmp_path, SWEEP, iterations=3000, more="[design]\nmethod = search")
     process = start(*SLOWLY, "-j1")
@@ -133,7 +159,7 @@ def test_small_parts_are_combined(run, check, tmp_path):
     check()
 
 
-@pytest.mark.parametrize("limit", [0, 3000, 30000, 100000])
+@pytest.mark.parametrize("limit", [1024, 3000, 30000, 100000])
 def test_a_full_disk_is_a_clear_error_and_the_run_resumes(run, check, tmp_path, limit):
     """HDF5 itself leaks a file that it cannot close."""
     result = run(*SLOWLY, status=1, env={"ASAN_OPTIONS": "detect_leaks=0"},
@@ -198,17 +224,45 @@ def test_any_design_can_be_sharded(run, tmp_path, method):
     assert_same_values(tmp_path / "out.h5", stored_values(tmp_path / "whole.h5"))
 
 
-def test_merge_names_the_missing_shards_with_commands_that_work(run, check, program, tmp_path):
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_merge_names_the_missing_shards_with_commands_that_work(run, check, program, tmp_path,
+                                                                elsewhere):
     assert "no shards" in run("merge", "out.h5", status=1).stderr
     for index in (0, 2):
         run("study.ini", "--set", "sweep.dispatch_width=1, 2, 3", "--shard", f"{index}/4")
-    first, *commands = run("merge", "out.h5", status=1).stderr.splitlines()
+    folder = tmp_path.parent if elsewhere else tmp_path
+    message = run("merge", tmp_path / "out.h5", status=1, cwd=folder).stderr
+    first, *commands = message.splitlines()
     assert "shards 1, 3 of 4" in first and len(commands) == 2
+    assert ("  cd " in message) == elsewhere
     for command in commands:
-        subprocess.run(command, shell=True, check=True, cwd=tmp_path,
+        subprocess.run(command, shell=True, check=True, cwd=folder,
                        env={**os.environ, "PATH": str(program.parent)})
     run("merge", "out.h5", "-q")
     check()
+
+
+def test_a_merge_that_was_killed_while_clearing_up_is_done(run, check, tmp_path):
+    run("study.ini", "--shard", "0/2")
+    left = {path: path.read_bytes() for path in files(tmp_path, "*")}
+    run("study.ini", "--shard", "1/2")
+    run("merge", "out.h5", "-q")
+    (tmp_path / "out.h5.parts").mkdir()
+    for path, content in left.items():
+        path.write_bytes(content)
+    assert "already merged" in run("merge", "out.h5").stderr
+    check()
+
+
+@pytest.mark.slow
+def test_memory_is_bounded_when_nothing_can_be_reused(start, tmp_path):
+    (tmp_path / "add.s").write_text("add %eax, %ebx\n")
+    sweep = ("dispatch_width = 1..100\nuop_queue = 1..100\ndecoder_throughput = 1..70\n"
+             "units.* = stock")
+    study = write_study(tmp_path, sweep, cpu="znver3", kernels=["add.s"], iterations=1,
+                        more="statistics = summary")
+    _, status, usage = os.wait4(start(study, "-q", "-j1", env={}).pid, 0)
+    assert status == 0 and usage.ru_maxrss < 300 * 1024
 
 
 def test_shards_of_another_count_and_plain_runs_do_only_what_is_missing(run, check):
