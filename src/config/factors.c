@@ -19,6 +19,20 @@ static bool names_kernel(const char *pattern, const char *name)
     return false;
 }
 
+/* What follows the file's stem: "gemm:1" of "hot:gemm:1". */
+static const char *without_stem(const char *name)
+{
+    return strchr(name, ':') ? strchr(name, ':') + 1 : name;
+}
+
+static bool names_any(const char *pattern, const Kernel *const *kernels, int kernel_count)
+{
+    for (int k = 0; k < kernel_count; k++)
+        if (names_kernel(pattern, kernels[k]->name))
+            return true;
+    return false;
+}
+
 static bool fail_on_name(const Entry *entry, const char *pattern, const Kernel *const *kernels,
                          int kernel_count, GError **error)
 {
@@ -64,9 +78,11 @@ bool read_kernel_factors(const Config *config, const char *key, const Kernel *co
         if (!split_item(entry, *item, &factor, error))
             return false;
         bool used = false;
+        bool has_stem = names_any(*item, kernels, kernel_count);
         for (int k = 0; k < kernel_count; k++) {
-            bool exact = strcmp(*item, kernels[k]->name) == 0;
-            if (!exact && !names_kernel(*item, kernels[k]->name))
+            const char *name = kernels[k]->name;
+            bool exact = strcmp(*item, name) == 0;
+            if (!names_kernel(*item, has_stem ? name : without_stem(name)))
                 continue;
             used = true;
             if (exact || !named_exactly[k])

@@ -8,13 +8,16 @@
 
 /* Directives that say nothing about the instructions. */
 static const char IDLE_DIRECTIVE[] =
-    "^\\s*\\.(loc|loc_\\w+|file|cfi_\\w+|cv_\\w+|seh_\\w+|stab[sdn]|ident|addrsig\\w*|symver|"
+    "^\\s*\\.(loc|loc_\\w+|file|cfi_\\w+|cv_\\w+|seh_\\w+|secrel32|secidx|stab[sdn]|ident|"
+    "addrsig\\w*|symver|"
     "build_version|\\w+_version_min|subsections_via_symbols|loh|linker_option|gnu_attribute|"
-    "(end_)?data_region|[us]leb128|size|linkonce|weak_def\\w+|private_extern)(\\s[^;]*)?$";
+    "(end_)?data_region|[us]leb128|size|linkonce|weak_def\\w+|private_extern)(\\s[^;]*)?$|"
+    "^\\s*\\.(def\\s+@feat\\S*|(scl|type)\\s+\\d+;?|endef)$";
 
 static const char X86_REGISTER_OPERAND[] =
     "(?i)" LABELS "(?!j|call|loop)[a-z]\\w*\\s(.*[\\s,[+*])?([re]?([abcd]x|[sd]i|[sb]p)|[abcd][lh]|"
-    "r([89]|1[0-5])[bwd]?|[xyz]mm\\d+|rip|(byte|word|[dq]word|[xyz]mmword) ptr)([\\s,\\]+*{-]|$)";
+    "r([89]|1[0-5])[bwd]?|[xyz]?mm\\d+|k[0-7]|st(\\(\\d\\))?|rip|(byte|word|[dq]word|[xyz]mmword) "
+    "ptr)([\\s,\\]+*{-]|$)";
 
 typedef struct {
     const char *backend; /* NULL: all */
@@ -26,9 +29,18 @@ static const Repair REPAIRS[] = {
     {NULL, "^\\s*```.*", ""},
     /* gcc leaves names with accents unquoted. */
     {NULL, "(?<=^|[\\s,])(?![^\"]*\")([\\w.$]*[\\x80-\\xff][\\w.$\\x80-\\xff]*)", "\"\\1\""},
-    /* Compiler Explorer demangles names: "f(int):", "call f(int)". */
-    {NULL, "^([A-Za-z_(][^\"#]*\\)[^\"#:]*):\\s*(#.*|//.*)?$", "\"\\1\":"},
+    /* Another platform's sections. */
+    {NULL, "^\\s*\\.section\\s+(__TEXT,__text|\\.text)\\b.*", ".text"},
+    {NULL, "^\\s*\\.section\\s+(__[A-Z]+,|\\.(r?data|[xp]data|bss|debug|tls|drectve)).*", ".data"},
+    /* Compiler Explorer demangles names: "f(int):", "vtable for A:", "call f(int)". */
+    {NULL, "^([A-Za-z_(][^\"#]*):\\s*(#.*|//.*)?$", "\"\\1\":"},
     {NULL, "^(\\s*(?:callq?|j[a-z]+|bl?|tail)\\s+)[A-Za-z_(].*[)>].*$", "\\1demangled"},
+    {NULL, "\\b(vtable|VTT|typeinfo( name)?|guard variable) for ", ""},
+    {"X86", "\\b(__real|__[xyz]mm)@", "\\1_"}, /* constants on Windows */
+    {"X86", "\\$'([^\\\\])(?!')", "$'\\1'"},
+    {"X86", "\\b(mov[sz])x([bwl])(\\s.*,\\s*%(e\\w\\w|r\\d+d)\\b)", "\\1\\2l\\3"},
+    {"X86", "\\b(mov[sz])x([bwl])(\\s.*,\\s*%r([a-z]{2}|\\d+)\\b)", "\\1\\2q\\3"},
+    {"X86", "\\b(mov[sz])xb\\b", "\\1bw"},
     {"X86", "(?i)\\b(j[a-z]+|loop[a-z]*),p[tn]\\b", "\\1"},
     {"X86", "(?i)" LABELS "([a-z]\\w*)\\.(s|d8|d32)\\s", "\\1\\2 "},
     {"X86", "(?i)" LABELS "(bnd|ht|hnt|cs|ds)\\s+(j|call|ret)", "\\1\\3"},
@@ -93,6 +105,10 @@ char *prepare_assembly(const Target *target, const char *text, bool decodes)
         if (*skip_blanks(line->str) == '.' && !strstr(line->str, "LLVM-MCA") &&
             matches(IDLE_DIRECTIVE, line->str))
             g_string_truncate(line, 0);
+        if (strstr(line->str, ".def")) /* COFF's way to declare a function */
+            rewrite(line, "^\\s*\\.def\\s+([^;]+);.*", ".globl \\1");
+        if (decodes && strstr(line->str, "addr32")) /* an IACA marker, disassembled */
+            rewrite(line, LABELS "(fs\\s+)?addr32\\s+nop$", "\\1.byte 100,103,144");
         if (decodes && strstr(line->str, ".inst"))
             spell_inst_as_data(line, thumb);
         g_string_append_len(result, line->str, (gssize)line->len);

@@ -13,15 +13,20 @@ static const char FUNCTION[] = "^\\s*([[:xdigit:]]+ )?<.+>:\\s*$";
 static const char ADDRESSED[] = "^(=>)?\\s*(0x)?[[:xdigit:]]+( <[^:]*>)?:\\s+\\S";
 static const char SYMBOLIC_TARGET[] = "^[^#;/\"]*[\\s,](0x)?[[:xdigit:]]+ <[^<>]+>\\s*$";
 static const char RELOCATION[] = "^\\s*([[:xdigit:]]+:)?\\s+(R_|IMAGE_REL_|\\w+_RELOC_)\\w+";
+static const char PREFIXED_ADDRESS[] = "^([[:xdigit:]]{8,}) <(.*?)> (?=[[:alnum:](.])";
+/* Colours, file offsets, and a relocation at the end of a wide row. */
+static const char DECORATION[] = "\x1b\\[[\\d;]*m| \\(File Offset: \\w+\\)|"
+                                 "(?<=\\S) *\\t[[:xdigit:]]+: (R_|IMAGE_REL_|\\w+_RELOC_).*";
 
-typedef enum { ROW_NOTHING, ROW_SECTION, ROW_FUNCTION, ROW_CODE } RowKind;
+typedef enum { ROW_NOTHING, ROW_SECTION, ROW_LABEL, ROW_CODE } RowKind;
 
 typedef struct {
     RowKind kind;
     bool has_address;
     uint64_t address;
     GByteArray *bytes;
-    GString *text; /* the instruction, or the function's name */
+    GString *text;     /* the instruction, or the label */
+    GString *function; /* the one that begins here, or empty */
 } Row;
 
 typedef struct {
@@ -30,6 +35,7 @@ typedef struct {
     GString *line;
     int line_number;
     int section;
+    int functions;
     bool has_lock;
     Row row;
 } Reader;
@@ -94,17 +100,37 @@ static const char *read_bytes(const Reader *reader, const char *text, GByteArray
     return is_mnemonic ? start : rest;
 }
 
+/* The pattern's group is a symbol. Local labels and Arm's mapping symbols begin no function. */
+static void take_function(Reader *reader, const char *pattern)
+{
+    if (!matches(pattern, reader->line->str))
+        return;
+    GString *function = g_string_assign(reader->row.function, reader->line->str);
+    rewrite(function, pattern, "\\1");
+    rewrite(function, "^(\\.L|\\$[adtx](\\.|rv|$)).*|@@[\\w.]+$", "");
+    reader->functions += function->len > 0;
+}
+
 static RowKind read_row(Reader *reader)
 {
     Row *row = &reader->row;
     const char *line = reader->line->str;
-    if (matches(HEADING, line))
+    if (matches(HEADING, line)) {
+        take_function(reader, "^Dump of assembler code for function (.+):$");
         return ROW_SECTION;
+    }
+    if (matches("^<L\\d+>:$", line)) { /* from --symbolize-operands */
+        g_string_printf(row->text, "%.*s", (int)strlen(line) - 3, line + 1);
+        return ROW_LABEL;
+    }
     if (matches(FUNCTION, line)) {
-        g_string_assign(row->text, strchr(line, '<') + 1);
-        g_string_truncate(row->text, (gsize)(strrchr(row->text->str, '>') - row->text->str));
-        rewrite(row->text, "@@[\\w.]+$", ""); /* the symbol's version */
-        return ROW_FUNCTION;
+        take_function(reader, "^[^<]*<(.+)>:\\s*$");
+        return ROW_NOTHING;
+    }
+    if (matches(PREFIXED_ADDRESS, line)) {
+        take_function(reader, "^\\w+ <([^+]*?)> [[:alnum:](.].*");
+        rewrite(reader->line, PREFIXED_ADDRESS, "\\1: ");
+        line = reader->line->str;
     }
     const char *start = skip_blanks(line);
     if (!*start || strchr("#;/@", *start) || g_str_has_prefix(start, "...") ||
@@ -119,7 +145,8 @@ static bool next_row(Reader *reader)
     if (!next_line(&reader->cursor, reader->line))
         return false;
     reader->line_number++;
-    rewrite(reader->line, "\x1b\\[[\\d;]*m", ""); /* colours */
+    rewrite(reader->line, DECORATION, "");
+    g_string_truncate(reader->row.function, 0);
     g_byte_array_set_size(reader->row.bytes, 0);
     reader->row.kind = read_row(reader);
     reader->section += reader->row.kind == ROW_SECTION;
@@ -131,13 +158,16 @@ static Reader reader_new(const Source *source, const char *text)
     return (Reader){.cursor = text,
                     .target = source->target,
                     .line = g_string_new(NULL),
-                    .row = {.bytes = g_byte_array_new(), .text = g_string_new(NULL)}};
+                    .row = {.bytes = g_byte_array_new(),
+                            .text = g_string_new(NULL),
+                            .function = g_string_new(NULL)}};
 }
 
 static void reader_clear(Reader *reader)
 {
     g_string_free(reader->line, true);
     g_string_free(reader->row.text, true);
+    g_string_free(reader->row.function, true);
     g_byte_array_unref(reader->row.bytes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
@@ -185,8 +215,8 @@ static void decode_rows(Source *source, const char *text)
             listing_add_code(source->listing, pending->data, pending->len, address, line);
             g_byte_array_set_size(pending, 0);
         }
-        if (more && row->kind == ROW_FUNCTION)
-            listing_add_function(source->listing, row->text->str, reader.section,
+        if (more && row->function->len)
+            listing_add_function(source->listing, row->function->str, reader.section,
                                  reader.line_number);
         if (!more || !is_code(source, row))
             continue;
@@ -207,8 +237,13 @@ static void append_instruction(GString *assembly, Reader *reader)
     rewrite(text, "^((?:\\w+ )?j[a-z]*\\s+)(?:0x)?0*([[:xdigit:]]+)$", label);
     if (target_is(reader->target, "SystemZ"))
         rewrite(text, "^((?:c\\w*j|br[acx])\\w*\\s.*,\\s*)0x0*([[:xdigit:]]+)$", label);
-    rewrite(text, "(?<=[\\s,])<.*>(?=$|\\()", "symbol");
-    rewrite(text, "^((data16|cs)\\s+)+nop", "nop");
+    if (strchr(text->str, '<')) {
+        g_autofree char *numbered = g_strdup_printf(".L%d\\1", reader->functions);
+        rewrite(text, "<(L\\d+)>$", numbered);
+        rewrite(text, "(?<=\\s), (.*) <.*>$", "symbol(%rip), \\1");
+        rewrite(text, "(?<=[\\s,])<.*>(?=$|\\()", "symbol");
+    }
+    rewrite(text, "^((data16|cs|rex\\.W)\\s+)+(?=nop|lea|call)", "");
     if (reader->row.has_address)
         g_string_append_printf(assembly, ".L%d_%" G_GINT64_MODIFIER "x: ", reader->section,
                                reader->row.address);
@@ -225,9 +260,11 @@ static char *rows_as_assembly(const Source *source, const char *text)
     GString *assembly = g_string_new(NULL);
     g_auto(Reader) reader = reader_new(source, text);
     while (next_row(&reader)) {
-        if (reader.row.kind == ROW_FUNCTION)
+        if (reader.row.function->len)
             g_string_append_printf(assembly,
-                                   "\"%s\":", g_strdelimit(reader.row.text->str, "\"\\", '_'));
+                                   "\"%s\":", g_strdelimit(reader.row.function->str, "\"\\", '_'));
+        if (reader.row.kind == ROW_LABEL)
+            g_string_append_printf(assembly, ".L%d%s:", reader.functions, reader.row.text->str);
         else if (is_code(source, &reader.row))
             append_instruction(assembly, &reader);
         else if (reader.row.kind == ROW_NOTHING && strstr(reader.line->str, "LLVM-MCA-"))
@@ -237,8 +274,38 @@ static char *rows_as_assembly(const Source *source, const char *text)
     return g_string_free(assembly, false);
 }
 
+/* Another architecture's bytes would often decode, to other instructions. */
+static bool check_format(const Source *source, const char *text, GError **error)
+{
+    static const struct {
+        const char *format;
+        const char *arch;
+        const char *triple;
+    } FORMATS[] = {
+        {"x86-64", "^x86_64", "x86_64"},
+        {"i386", "^i.86", "i386"},
+        {"aarch64|arm64", "^a\\w+64", "aarch64"},
+        {"arm$", "^(arm(?!64)|thumb)", "armv8a or thumbv8a"},
+        {"32.*riscv", "^riscv32", "riscv32"},
+        {"64.*riscv", "^riscv64", "riscv64"},
+    };
+    const char *heading = strstr(text, "file format ");
+    g_autofree char *format = heading ? g_strndup(heading, strcspn(heading, "\n")) : g_strdup("");
+    const char *arch = target_machine(source->target)->arch;
+    g_autofree char *place = place_text(source->path, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        if (matches(FORMATS[i].format, format) && !matches(FORMATS[i].arch, arch))
+            return fail(
+                error, ERROR_USAGE,
+                "%s: this is not a listing of %s code; give the triple %s, with a CPU to match",
+                place, arch, FORMATS[i].triple);
+    return true;
+}
+
 bool read_disassembly(Source *source, const char *text, const ReadOptions *options, GError **error)
 {
+    if (!check_format(source, text, error))
+        return false;
     /* Markers are comments, which only the assembler reads. */
     if (survey(source, text) && !strstr(text, "LLVM-MCA-")) {
         decode_rows(source, text);

@@ -8,7 +8,7 @@ static const struct {
     const char *feature;
     const char *opcodes;
 } EXTENSIONS[] = {
-    {"avx512f", "^V.*Z(128|256)?([rm][a-z0-9]*)?(_\\w+)?$|^K[A-Z]+[BWDQ]k"},
+    {"avx512f", "^V.*Z(128|256)?([rm][a-z0-9]*)?(_\\w+)?$|^K[A-Z]+[BWDQ][kmr]"},
     {"avx512vl", "^V.*Z(128|256)[rm]"},
     {"avx512fp16", "^V(?!CVTPS2PH|CVTPH2PS|P)\\w*[PS]HZ"},
     {"avx512bf16", "^V(DPBF16PS|CVTNE2?PS2BF16)Z"},
@@ -37,10 +37,14 @@ static const struct {
     {"popcnt", "^POPCNT"},
     {"movbe", "^MOVBE"},
     {"pclmul", "^PCLMUL"},
+    {"aes", "^AES(ENC|DEC|IMC|KEYGEN)"},
+    {"rdrnd", "^RDRAND"},
+    {"rdseed", "^RDSEED"},
     {"sse4a", "^(EXTRQ|INSERTQ|MOVNTS[SD])"},
     {"sse4.2", "^(CRC32|PCMP[EI]STR|PCMPGTQ)"},
     {"sse4.1", "^(P?BLEND|DPP[SD]|(EXTRACT|INSERT)PS|PMOV[SZ]X|PMUL(LD|DQ)|PTEST|ROUND|PACKUSDW|"
                "PCMPEQQ|P(EXT|INS)R[BDQ]|PM(AX|IN)(S[BD]|U[WD])|MPSADBW)"},
+    {"ssse3", "^P(SHUFB|ALIGNR|ABS|SIGN|H(ADD|SUB)|MADDUBSW|MULHRSW)"},
 };
 
 const char *missing_extension(const Target *target, const char *opcode)

@@ -6,6 +6,14 @@
 
 enum { PLACEHOLDER_LATENCY = 100 };
 
+/* An AT&T operand with no register in it, such as "counter" or "%fs:16". */
+static char *absolute_address(const char *text)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match(regex_of("(?<=\\t|, )(%[fg]s:)?[\\w.][^\\s,]*(?=,|$)"), text, 0, &match);
+    return g_match_info_matches(match) && strpbrk(text, "%$") ? g_match_info_fetch(match, 0) : NULL;
+}
+
 /* "[x0, #8]", "16(%r8,%r9,4)" or "8(a0)"; NULL if there is none, or if the instruction moves it. */
 static char *address_of(const Instruction *instruction)
 {
@@ -19,7 +27,7 @@ static char *address_of(const Instruction *instruction)
             open--;
     }
     if (!close)
-        return NULL;
+        return absolute_address(text);
     char *address = g_strndup(open, (gsize)(close + 1 - open));
     /* The same distance from the program counter is another place each time. */
     if (matches("^-?\\w*(?<![a-zA-Z_])\\(%rip|^\\[(rip|pc)( [+-] \\d|\\]|,)", address))

@@ -99,7 +99,8 @@ GPtrArray *lower_pieces(const Source *source, GPtrArray *pieces, OnUnsupported p
             return NULL;
         whole_count += unsupported->len == 0;
         note_unsupported(source, piece, unsupported, UNSUPPORTED_FAILS, refusals);
-        if (policy != UNSUPPORTED_FAILS)
+        if (policy == UNSUPPORTED_SKIPS_INSTRUCTION ||
+            (policy == UNSUPPORTED_SKIPS_PIECE && pieces->len > 1))
             note_unsupported(source, piece, unsupported, policy, source->notes);
         drop_steps(piece, unsupported);
         if (unsupported->len && policy == UNSUPPORTED_SKIPS_PIECE) {

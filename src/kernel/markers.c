@@ -64,6 +64,8 @@ static int statements_holding(const Source *source, int index, const char *bytes
         if (index + count >= listing_count(source->listing))
             return 0;
         const Statement *next = statement_at(source, index + count);
+        if (next->kind == STATEMENT_LABEL)
+            continue;
         size_t size = (size_t)next->size;
         if (size == 0 || size > left || memcmp(next->bytes, bytes, size) != 0)
             return 0;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernel/lines.h"
 #include "kernel/source.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ runtime's, which has no C header. */
@@ -61,19 +62,23 @@ char **distinct_stems(const char *const *paths)
     return stems;
 }
 
-/* A function also goes by its name in the source: "dot" for "_dot" and for "_Z3dotPKfS0_i". */
+/* A function also goes by its name in the source: "dot" for "_dot", "_Z3dotPKfS0_i" and gcc's
+ * copy "dot.isra.0". */
 static bool function_matches(const char *function, const char *pattern)
 {
     if (g_pattern_match_simple(pattern, function) ||
         (function[0] == '_' && g_pattern_match_simple(pattern, function + 1)))
         return true;
     char *demangled = strstr(function, "_Z") ? __cxa_demangle(strstr(function, "_Z"), 0, 0, 0) : 0;
-    g_autofree char *name = g_strdup(demangled ? demangled : function);
+    g_autoptr(GString) bare = g_string_new(demangled ? demangled : function);
     free(demangled);
-    name[strcspn(name, "(<")] = '\0';
+    rewrite(bare, "\\(anonymous namespace\\)::|\\[abi:\\w+\\]|(<(?:[^<>]++|(?1))*>)", "");
+    rewrite(bare, "(?<!operator)\\(.*|(\\.(constprop|isra|part|lto_priv|llvm)\\.\\d+)+$", "");
+    const char *name = bare->str;
     const char *qualified = strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name;
-    const char *plain = strrchr(qualified, ':') ? strrchr(qualified, ':') + 1 : qualified;
-    return g_pattern_match_simple(pattern, qualified) || g_pattern_match_simple(pattern, plain);
+    g_autofree char *in_any_scope = g_strconcat("*::", pattern, NULL);
+    return g_pattern_match_simple(pattern, qualified) ||
+           g_pattern_match_simple(in_any_scope, qualified);
 }
 
 bool piece_matches(const Piece *piece, const char *stem, const char *name, const char *pattern)
@@ -82,7 +87,8 @@ bool piece_matches(const Piece *piece, const char *stem, const char *name, const
         (piece->name && g_pattern_match_simple(pattern, piece->name)) ||
         (!piece->needs_selection && strcmp(pattern, stem) == 0))
         return true;
-    if (piece->function) {
+    bool is_cold_part = piece->needs_selection && matches("\\.cold\\b", piece->function);
+    if (piece->function && !is_cold_part) {
         g_autofree char *qualified = g_strconcat(stem, ":", piece->function, NULL);
         if (function_matches(piece->function, pattern) || strcmp(pattern, qualified) == 0)
             return true;

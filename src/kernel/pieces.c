@@ -36,10 +36,48 @@ static GHashTable *branch_targets(const Source *source)
     return targets;
 }
 
+static GHashTable *branch_addresses(const Source *source)
+{
+    GHashTable *addresses = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (int i = 0; i < listing_count(source->listing); i++) {
+        const Statement *statement = statement_at(source, i);
+        if (statement->has_target_address)
+            g_hash_table_add(addresses, (void *)&statement->target_address);
+    }
+    return addresses;
+}
+
 static bool falls_on(const Statement *instruction)
 {
     return !instruction->is_call &&
            (instruction->flow == FLOW_NEXT || instruction->flow == FLOW_BRANCH);
+}
+
+/* A listing heads a hand-written label as it heads a function, but code falls into a label. */
+static bool is_fallen_into(const Source *source, int index)
+{
+    const Statement *label = statement_at(source, index);
+    const Statement *before[2] = {0}; /* the last two instructions, padding aside */
+    for (int i = index - 1, found = 0; i >= 0 && found < 2; i--) {
+        const Statement *statement = statement_at(source, i);
+        if (statement->kind == STATEMENT_LABEL && !statement->is_local)
+            break;
+        if (statement->kind == STATEMENT_INSTRUCTION && !statement->is_nop)
+            before[found++] = statement;
+    }
+    return before[0] && before[0]->section == label->section && falls_on(before[0]) &&
+           !(before[1] && before[1]->has_delay_slot);
+}
+
+/* Of the instruction after a listing's label: by its address, or by the label made of that. */
+static bool is_branched_to(const Source *source, int index, GHashTable *labels,
+                           GHashTable *addresses)
+{
+    if (index + 1 == listing_count(source->listing) || !statement_at(source, index)->line)
+        return false;
+    const Statement *next = statement_at(source, index + 1);
+    return next->kind == STATEMENT_LABEL ? g_hash_table_contains(labels, next->text)
+                                         : g_hash_table_contains(addresses, &next->address);
 }
 
 /* Pasted code declares no function, and Mach-O no static one, whose name begins with "_". There a
@@ -48,6 +86,7 @@ static GArray *find_functions(const Source *source)
 {
     GArray *functions = g_array_new(false, false, sizeof(Function));
     g_autoptr(GHashTable) targets = branch_targets(source);
+    g_autoptr(GHashTable) addresses = branch_addresses(source);
     bool returns = has_return(source);
     bool declares = has_declared_function(source);
     const Statement *last = NULL; /* the current function's latest instruction */
@@ -63,6 +102,9 @@ static GArray *find_functions(const Source *source)
                               (last ? !falls_on(last) : !current.name) &&
                               !g_hash_table_contains(targets, statement->text);
         if (!statement->is_function && !seems_function && source->form == FORM_ASSEMBLY)
+            continue;
+        if (source->form != FORM_ASSEMBLY && is_branched_to(source, i, targets, addresses) &&
+            is_fallen_into(source, i))
             continue;
         current.end = i;
         if (last)
@@ -107,6 +149,19 @@ static char *loop_origin(const Source *source, const Graph *graph, const Loop *l
     return g_strdup("loop");
 }
 
+/* Compilers pad x86's calls for thread-local storage with prefixes, on lines of their own. */
+static void drop_padding_prefixes(const Source *source, Piece *loop)
+{
+    guint kept = 0;
+    for (guint i = 0; i < loop->steps->len; i++) {
+        Step step = g_array_index(loop->steps, Step, i);
+        const char *opcode = statement_at(source, step.index)->opcode;
+        if (strcmp(opcode, "DATA16_PREFIX") != 0 && strcmp(opcode, "REX64_PREFIX") != 0)
+            g_array_index(loop->steps, Step, kept++) = step;
+    }
+    g_array_set_size(loop->steps, kept);
+}
+
 /* Returns the number of loops. */
 static guint add_loops(const Source *source, const Function *function, GPtrArray *pieces)
 {
@@ -120,6 +175,7 @@ static guint add_loops(const Source *source, const Function *function, GPtrArray
         Piece *piece =
             piece_of_path(source, graph, loop->path, name, loop_origin(source, graph, loop));
         piece->branches = loop->branches;
+        drop_padding_prefixes(source, piece);
         g_ptr_array_add(pieces, piece);
     }
     if (loops->len == 0 && function->name && graph->count > 0) {

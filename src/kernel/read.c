@@ -11,7 +11,9 @@ static const char HARMLESS_DIRECTIVE[] =
     "(?i)^\\s*\\.(?!inc|macro|end[mri]|rep|irp|if|else|err|abort|ins[tn]|byte|code|intel|att)"
     "\\w+(\\s|$)";
 
-static const char ACCENTED_NAME[] = "^\\s*\\.(globl|type|weak|local|comm)\\s.*[\\x80-\\xff]";
+static const char REPAIRED_DIRECTIVE[] =
+    "^\\s*\\.((globl|type|weak|local|comm)\\s.*([\\x80-\\xff]|__(real|[xyz]mm)@)|"
+    "section\\s+(__[A-Z]+,|\\.(text|r?data|[xp]data|bss|debug|tls|drectve)))";
 
 /* A loop that was cut out of its function may still name labels there. */
 static const char UNDEFINED_LABEL[] = "^(directional label undefined|assembler local symbol)";
@@ -68,7 +70,7 @@ static char *repair_refused_lines(const Source *source, const char *text, const 
             continue;
         done = refused->line;
         g_autofree char *line = lines[done - 1];
-        bool harmless = matches(HARMLESS_DIRECTIVE, line) && !matches(ACCENTED_NAME, line);
+        bool harmless = matches(HARMLESS_DIRECTIVE, line) && !matches(REPAIRED_DIRECTIVE, line);
         lines[done - 1] = harmless ? g_strdup("") : repair_line(source->target, line);
         if (harmless) {
             const char *directive = skip_blanks(line);

@@ -149,6 +149,8 @@ void read_section(Listing &listing, const SectionRef &section, Boundaries &bound
 bool read_object(Listing &listing, const char *bytes, size_t size, GError **error)
 {
     const char *file = listing.file.c_str();
+    if (StringRef(bytes, size).starts_with("!<arch>"))
+        return fail(error, ERROR_USAGE, "%s: is an archive; extract its objects with `ar x`", file);
     auto opened = open_object(bytes, size);
     if (!opened)
         return fail(error, ERROR_USAGE, "%s: cannot read this binary file: %s", file,

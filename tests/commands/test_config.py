@@ -202,3 +202,14 @@ def test_init_prints_a_config_that_runs(run, sweep, tmp_path, cpu):
 def test_init_prints_nothing_for_a_study_that_cannot_run(run):
     for arguments in (["dot.s"], ["--cpu", "btver2"], ["--cpu", "btver2", "none.s"]):
         assert run("init", *arguments, status=2).stdout == ""
+
+
+def test_weights_and_work_may_name_a_region_without_its_file(run, tmp_path):
+    (tmp_path / "hot.s").write_text("".join(
+        f"# LLVM-MCA-BEGIN {name}\nnop\n# LLVM-MCA-END\n" for name in ["gemm", "axpy"]))
+    (tmp_path / "s.ini").write_text(
+        "[machine]\ncpu = btver2\n[kernels]\nfiles = hot.s\n"
+        "weights = gemm 5\nwork = hot 2, ax* 8\n")
+    run("s.ini", "-o", "s.h5")
+    with h5py.File(tmp_path / "s.h5") as results:
+        assert list(results["weight"]) == [5, 1] and list(results["work"]) == [2, 8]

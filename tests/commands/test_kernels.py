@@ -70,6 +70,10 @@ def test_every_form_of_an_x86_program_has_the_same_loops(run, tool, tmp_path, co
                     "x86_64-linux-gnu-objdump -dr p.o", "llvm-objdump-22 -d p.o",
                     "x86_64-linux-gnu-objdump -d --no-show-raw-insn -Mintel p.o",
                     "x86_64-linux-gnu-objdump -d --visualize-jumps=color p.o",
+                    "x86_64-linux-gnu-objdump -drwF --no-show-raw-insn p.o",
+                    "x86_64-linux-gnu-objdump -d --prefix-addresses p.o",
+                    "llvm-objdump-22 -d --symbolize-operands p.o",
+                    "llvm-objdump-22 -d --symbolize-operands --no-show-raw-insn p.o",
                     "llvm-objdump-22 -d --no-show-raw-insn p.o"]:
         assert loops_in(run, tmp_path, tool(command)) == expected, command
 
@@ -86,6 +90,70 @@ def test_other_targets_agree_too(run, tool, tmp_path, triple, cpu):
     listing = f"llvm-objdump-22 -d --mcpu={cpu}"
     for command in ["cat p.o", f"{listing} p.o", f"{listing} --no-show-raw-insn p.o"]:
         assert loops_in(run, tmp_path, tool(command), cpu) == expected, command
+
+
+@pytest.mark.parametrize("flags", ["--target=x86_64-pc-windows-msvc -g",
+                                   "--target=x86_64-linux-gnu -fPIC"])
+def test_platform_habits_leave_the_loops_of_the_object(run, tool, tmp_path, flags):
+    (tmp_path / "p.c").write_text("""
+        __thread int total; int other(int);
+        __attribute__((noinline)) static void third(double *v, int n) { while (n--) v[n] /= 3; }
+        void add(double *v, int n) { third(v, n); while (n--) total += other(n); }""")
+    assembly = loops_in(run, tmp_path, tool(f"clang-22 {flags} -O1 -S p.c -o -"))
+    assert "refuses" not in run("kernels", "--cpu", "skylake", "p.code").stderr
+    assert list(assembly) == ["p:add:1", "p:third:1"]
+    assert assembly == loops_in(run, tmp_path, tool(f"clang-22 {flags} -O1 -c p.c -o -"))
+
+
+@pytest.mark.parametrize("body, expected", [
+    ("top: inc %rax\n.Lmid: dec %rcx\njne top", {"p:f:1": (3, 3)}),
+    ("mov $111, %ebx\n.byte 100,103,144\ninc %rax\nmov $222, %ebx\n.byte 100,103,144",
+     {"p:1": (1, 1)})], ids=["labels", "iaca"])
+def test_listings_of_hand_written_code(run, tool, tmp_path, body, expected):
+    (tmp_path / "p.s").write_text(f".globl f\nf: xor %eax, %eax\n{body}\nret\n")
+    tool(f"{X86_GCC} -Wa,--keep-locals -c p.s")
+    for flags in ["-d", "-d --no-show-raw-insn"]:
+        assert loops_in(run, tmp_path, tool(f"x86_64-linux-gnu-objdump {flags} p.o")) == expected
+
+
+def test_a_listing_of_other_code_is_refused(run, tool, tmp_path):
+    tool("clang-22 --target=i386-linux-gnu -O2 -c p.c")
+    (tmp_path / "p.txt").write_bytes(tool("llvm-objdump-22 -d p.o"))
+    assert "give the triple i386" in run("kernels", "--cpu", "skylake", "p.txt", status=2).stderr
+    assert table(run, "p.txt", "--triple", "i386") == table(run, "p.o")
+
+
+@pytest.mark.parametrize("word, symbol", [
+    ("hid", "_ZN12_GLOBAL__N_13hidEPii"), ("sum", "_ZN2ns1VIiE3sumEv"),
+    ("V::sum", "_ZN2ns1VIiE3sumEv"), ("crc", "crc.constprop.0.isra.0"), ("f", "_Z1fv")])
+def test_functions_are_selected_by_their_names_in_the_source(run, tmp_path, word, symbol):
+    (tmp_path / "p.s").write_text(f".globl {symbol}, {symbol}.cold\n{symbol}:\n1: dec %rcx\n"
+                                  f"jne 1b\nret\n{symbol}.cold: ud2\n")
+    assert list(table(run, "p.s", "--select", word)) == [f"p:{symbol}:1"]
+
+
+@pytest.mark.parametrize("text, instruction", [
+    ("movsxw %ax, %ebx", "movswl %ax, %ebx"),
+    ("movzxb (%rax), %r8", "movzbq (%rax), %r8"),
+    ("movsxb (%rax), %bx", "movsbw (%rax), %bx"),
+    ("mov $'a, %eax", "movl $97, %eax"),
+    ("kandw k1, k2, k3", "kandw k1, k2, k3"),
+    ("fadd st, st(1)", "fadd st, st(1)"),
+    ("mov edi, OFFSET FLAT:vtable for A+16\nvtable for A:", "mov edi, offset A+16")])
+def test_other_spellings(run, tmp_path, text, instruction):
+    (tmp_path / "p.s").write_text(text)
+    assert instruction in run("kernels", "-i", "--cpu", "skylake-avx512", "p.s").stdout
+
+
+@pytest.mark.parametrize("text, warning", [
+    ("addq $1, counter", "the address of an earlier store"),
+    ("mov %fs:16, %eax\nmov %eax, %fs:16", "the address of an earlier store"),
+    ("mov one, %eax\nmov %eax, two", None),
+    ("kmovw %k1, %eax", "lacks the extension avx512f")])
+def test_warnings_of_less_common_operands(run, tmp_path, text, warning):
+    (tmp_path / "p.s").write_text(text)
+    stderr = run("kernels", "--cpu", "haswell", "p.s").stderr
+    assert warning in stderr if warning else not stderr
 
 
 def test_a_stripped_library_keeps_its_exported_names(run, tool):

@@ -1,6 +1,8 @@
 """What the program does before and after any command."""
 
+import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -50,6 +52,33 @@ def test_names_beyond_ascii_work_in_any_locale(run, tmp_path, locale):
     run("größe.ini", "-o", "結果.h5", env={"LC_ALL": locale})
     rows = run("export", "結果.h5", "--kernel", "größe", env={"LC_ALL": locale}).stdout
     assert "größe,0," in rows and ",1.03" in rows
+
+
+def test_numbers_ignore_a_locale_with_a_decimal_comma(run, tmp_path):
+    if not shutil.which("localedef"):
+        pytest.skip("needs localedef")
+    (tmp_path / "numbers").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\n'
+                                      "grouping 3\nEND LC_NUMERIC\n")
+    # It complains of the other categories, and writes the locale all the same.
+    subprocess.run(["localedef", "-c", "-i", "numbers", tmp_path / "comma"], cwd=tmp_path,
+                   capture_output=True)
+    if not (tmp_path / "comma/LC_NUMERIC").exists():
+        pytest.skip("needs the character maps of the package locales")
+    comma = {"LOCPATH": str(tmp_path), "LC_ALL": "comma"}
+    assert subprocess.check_output(["printf", "%.1f", "1"], env={**os.environ, **comma}) == b"1,0"
+
+    (tmp_path / "add.s").write_text("addq %rax, %rbx\n")
+    (tmp_path / "s.ini").write_text(
+        "[machine]\ncpu = btver2\n[kernels]\nfiles = add.s\nwork = 2.5\n"
+        "[sweep]\nrob_size = 4..9 x1.5\n[derive]\nload_queue = 2.5 * rob_size\n")
+
+    def outputs(env):
+        run("s.ini", "-o", "s.h5", "--force", env=env)
+        return [run(*command.split(), env=env).stdout for command in [
+            "export s.h5 --columns rob_size,load_queue,cycles_per_iteration", "show s.h5",
+            "show s.h5 --json", "mca -mtriple=x86_64 -mcpu=btver2 -all-views add.s"]]
+    found = outputs(comma)
+    assert "6,15,1.03\n" in found[0] and found == outputs({"LC_ALL": "C"})
 
 
 @pytest.mark.parametrize("line, expected", [

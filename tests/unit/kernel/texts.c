@@ -103,7 +103,7 @@ TEST(fragments_of_listings_are_kernels)
     CU_ASSERT(is(x86("neg %r8\ninc %r8\njne 13 <f+0x13>\n"), "k=negq,incq,jne"));
     CU_ASSERT(is(x86("Dump of assembler code for function f:\n   0x1130 <+0>:\tneg %r8\n"
                      "=> 0x1133 <+3>:\tinc %r8\n   0x1136 <+6>:\tjne 0x1133 <f+3>\n"),
-                 "k:1=incq,jne"));
+                 "k:f:1=incq,jne"));
 }
 
 TEST(a_bad_block_is_reported_and_skipped)
