@@ -87,6 +87,14 @@ static bool report_region(const Analysis *analysis, const Region *region, guint 
                          .stock_kernel = region->kernel,
                          .iterations = flags->iterations ? flags->iterations : DEFAULT_ITERATIONS,
                          .extrapolate = !flags->no_shortcuts.on};
+    g_autofree Kernel *listed_kernel = NULL;
+    Scenario listed = scenario;
+    if (region->listed) {
+        listed.kernel = listed_kernel =
+            changed_kernel(region->listed, &analysis->machine, analysis->settings);
+        listed.stock_kernel = region->listed;
+        scenario.listed = &listed;
+    }
     g_autoptr(ViewReport) report = view_report_new(&scenario, &analysis->options, error);
     if (!report)
         return false;

@@ -274,6 +274,22 @@ static void place_in_function(const Source *source, const Function *function, GP
     }
 }
 
+/* llvm-mca takes in the comment next after a vsetvli first, so the instruction overrides it. */
+static void override_early_comment(const Source *source, int comment, Instruments *state)
+{
+    int before = comment;
+    while (statement_at(source, before)->is_read_early)
+        before--;
+    if (statement_at(source, before)->kind != STATEMENT_INSTRUCTION)
+        return;
+    Instruments asked = *state;
+    listing_update_instruments(source->listing, before, state, NULL);
+    if (memcmp(&asked, state, sizeof asked) != 0)
+        note(source->notes, user_line(source, statement_at(source, comment)->line),
+             "this comment yields to the vsetvli just before it, as in llvm-mca; put a blank line "
+             "between them");
+}
+
 bool set_instruments(const Source *source, GPtrArray *pieces, bool like_llvm_mca, GError **error)
 {
     int count = listing_count(source->listing);
@@ -282,6 +298,8 @@ bool set_instruments(const Source *source, GPtrArray *pieces, bool like_llvm_mca
     for (int i = 0; i < count; i++) {
         if (!listing_update_instruments(source->listing, i, &state, error))
             return false;
+        if (like_llvm_mca && statement_at(source, i)->is_read_early)
+            override_early_comment(source, i, &state);
         if (!like_llvm_mca || !statement_at(source, i)->has_no_location)
             states[i] = state;
     }

@@ -77,7 +77,27 @@ static void note_other_readings(const Source *source, const GPtrArray *pieces)
 static void region_free(void *region)
 {
     kernel_free(((Region *)region)->kernel);
+    kernel_free(((Region *)region)->listed);
     g_free(region);
+}
+
+/* In llvm-mca's instruction info the vector states keep their places when instructions are skipped,
+ * and a skipped one's place has none. NULL if nothing was skipped. */
+static Kernel *lower_as_listed(const Source *source, const GArray *all, const GArray *kept)
+{
+    if (all->len == kept->len)
+        return NULL;
+    g_autofree Step *steps = g_memdup2(kept->data, kept->len * sizeof(Step));
+    for (guint place = 0, next = 0; place < kept->len; place++) {
+        const Step *former = &g_array_index(all, Step, place);
+        bool was_kept = former->index == steps[next].index;
+        steps[place].instruments = was_kept ? former->instruments : (Instruments){0};
+        next += was_kept;
+    }
+    g_autoptr(GArray) unsupported = g_array_new(false, false, sizeof(int));
+    g_autoptr(Kernel) listed =
+        listing_lower(source->listing, steps, (int)kept->len, unsupported, NULL);
+    return unsupported->len ? NULL : g_steal_pointer(&listed);
 }
 
 static GPtrArray *lower_regions(const Source *source, GPtrArray *pieces,
@@ -85,6 +105,9 @@ static GPtrArray *lower_regions(const Source *source, GPtrArray *pieces,
 {
     OnUnsupported policy =
         options->skips_unscheduled ? UNSUPPORTED_SKIPS_INSTRUCTION : UNSUPPORTED_FAILS;
+    g_autoptr(GPtrArray) all_steps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < pieces->len; i++)
+        g_ptr_array_add(all_steps, g_array_copy(((Piece *)pieces->pdata[i])->steps));
     g_autoptr(GPtrArray) kernels = lower_pieces(source, pieces, policy, error);
     if (!kernels)
         return NULL;
@@ -94,7 +117,9 @@ static GPtrArray *lower_regions(const Source *source, GPtrArray *pieces,
         if (!((Kernel *)kernels->pdata[i])->count)
             continue;
         Region *region = g_new(Region, 1);
-        *region = (Region){g_steal_pointer(&kernels->pdata[i]), piece->marked};
+        *region = (Region){.kernel = g_steal_pointer(&kernels->pdata[i]),
+                           .listed = lower_as_listed(source, all_steps->pdata[i], piece->steps),
+                           .marked = piece->marked};
         region->kernel->name = g_strdup(piece->name ? piece->name : "");
         inspect_kernel(source, piece, region->kernel, options->may_alias);
         g_ptr_array_add(regions, region);

@@ -9,6 +9,7 @@ G_BEGIN_DECLS
 
 typedef struct {
     Kernel *kernel; /* never empty; its name is the region's description, or "" */
+    Kernel *listed; /* what instruction info shows instead, once some are skipped; or NULL */
     bool marked;    /* by a comment, so that its report has a "[N] Code Region" heading */
 } Region;
 

@@ -33,6 +33,8 @@ typedef struct {
     bool is_function; /* a label that is declared global or a function */
     bool is_local;    /* a label that the assembler leaves out of the symbol table */
 
+    bool is_read_early; /* a comment that the assembler saw before the statement it follows */
+
     const char *opcode;
     Flow flow;
     const char *target; /* the label that it branches to or calls, or NULL */

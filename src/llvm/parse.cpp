@@ -151,7 +151,7 @@ class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
     Listing &listing;
     StringRef text;
     int last_line = 1;
-    std::vector<const char *> places; // of the statements in the text; null if elsewhere
+    std::vector<const char *> places; // of the statements; null if unknown
     llvm::DenseSet<StringRef> functions;
     llvm::DenseMap<const char *, size_t> comments; // by their end: where they were recorded
     llvm::DenseMap<llvm::MCSection *, int> sections;
@@ -160,6 +160,15 @@ class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
     {
         return place && std::less_equal<>()(text.begin(), place) &&
                std::less_equal<>()(place, text.end());
+    }
+
+    // The file, an included one and each expansion of a macro are buffers of their own.
+    bool precedes(const char *one, const char *other) const
+    {
+        auto buffer_of = [&](const char *place) {
+            return listing.sources.FindBufferContainingLoc(SMLoc::getFromPointer(place));
+        };
+        return one && other && std::less<>()(one, other) && buffer_of(one) == buffer_of(other);
     }
 
     bool in_code() const
@@ -183,10 +192,12 @@ class Recorder : public llvm::MCStreamer, public llvm::AsmCommentConsumer
         if (listing.statements.size() > MAX_STATEMENTS)
             return;
         bridge::append(listing, statement, inst);
-        places.push_back(in_file(place) ? place : nullptr);
-        for (size_t i = places.size() - 1; i > 0 && places[i] && places[i - 1] > places[i] &&
-                                           listing.statements[i - 1].kind == STATEMENT_COMMENT;
+        places.push_back(place);
+        for (size_t i = places.size() - 1;
+             i > 0 && listing.statements[i - 1].kind == STATEMENT_COMMENT &&
+             precedes(place, places[i - 1]);
              i--) {
+            listing.statements[i - 1].is_read_early = true;
             std::swap(places[i - 1], places[i]);
             std::swap(listing.statements[i - 1], listing.statements[i]);
             std::swap(listing.insts[i - 1], listing.insts[i]);

@@ -33,7 +33,9 @@ ViewReport *view_report_new(const Scenario *scenario, const ViewOptions *options
     for (ViewKind kind = 0; kind < VIEW_KINDS; kind++) {
         if (!is_shown(options, kind))
             continue;
-        View *view = view_new(view_types[kind], scenario, options, error);
+        bool is_listed = kind == VIEW_INSTRUCTION_INFO && scenario->listed;
+        View *view =
+            view_new(view_types[kind], is_listed ? scenario->listed : scenario, options, error);
         if (!view)
             return NULL;
         report->views[report->count++] = view;

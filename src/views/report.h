@@ -35,13 +35,14 @@ typedef struct {
 } ViewOptions;
 
 /* What a report is about. The stock pair is the same before any parameter was changed. */
-typedef struct {
+typedef struct Scenario {
     const Machine *machine;
     const Kernel *kernel;
     const Machine *stock_machine;
     const Kernel *stock_kernel;
     int64_t iterations;
     bool extrapolate;
+    const struct Scenario *listed; /* if not NULL, what instruction info describes instead */
 } Scenario;
 
 typedef struct ViewReport ViewReport;

@@ -11,6 +11,7 @@ from llvm_mca import ADDED_VIEWS, assert_same_report, llvm_mca
 KERNELS = Path(__file__).parent / "kernels"
 X86 = KERNELS / "x86.s"
 BTVER2 = ["-mtriple=x86_64", "-mcpu=btver2"]
+X280 = ["-mtriple=riscv64", "-mcpu=sifive-x280", "-iterations=2"]
 CHAIN = "imulq %rax, %rax\n"
 
 TARGETS = [
@@ -115,6 +116,30 @@ def test_skipping_unsupported_instructions(run):
     same_as_llvm(run, *BTVER2, "-skip-unsupported-instructions=any", input=text)
     for kind in ("none", "lack-sched", "parse-failure"):
         run("mca", *BTVER2, f"-skip-unsupported-instructions={kind}", input=text, status=1)
+
+
+@pytest.mark.parametrize("view", ["-timeline", "-instruction-tables=full"])
+def test_vector_state_after_skipped_instructions(run, view):
+    divide, lacking = "vdiv.vv v8, v8, v8\n", "clmul a0, a0, a0\n"
+    text = (f"vsetvli zero, a0, e32, m1\n{lacking}{divide}{lacking}"
+            f"vsetvli zero, a0, e32, m2\n{divide * 3}")
+    same_as_llvm(run, *X280, "-mattr=+zbc", "-skip-unsupported-instructions=lack-sched", view,
+                 input=text)
+
+
+@pytest.mark.parametrize("gap, overridden", [
+    (" ", True), ("\n", True), (" # why\n", True), ("\n\n", False), ("\nnop\n", False)])
+def test_an_lmul_comment_next_to_a_vsetvli(run, gap, overridden):
+    text = f"vsetvli zero, a0, e32, m2{gap}# LLVM-MCA-RISCV-LMUL M8\nvdiv.vv v8, v8, v8\n"
+    ours = same_as_llvm(run, *X280, input=text)
+    assert ("yields to the vsetvli" in ours.stderr) == overridden
+
+
+def test_markers_inside_a_macro(run):
+    body = "# LLVM-MCA-BEGIN\nnop\nimulq {0}, {0}\n# LLVM-MCA-END\n"
+    macro = ".macro timed r\n" + body.format("\\r") + ".endm\ntimed %rax\ntimed %rbx\n"
+    assert_same_report(run("mca", *BTVER2, input=macro).stdout,
+                       llvm_mca(*BTVER2, input=body.format("%rax") + body.format("%rbx")))
 
 
 def test_output_file_and_option_file(run, tmp_path):
