@@ -233,8 +233,10 @@ static void append_instruction(GString *assembly, Reader *reader)
     GString *text = reader->row.text;
     g_autofree char *label = g_strdup_printf("\\1.L%d_\\2", reader->section);
     rewrite(text, "\\s+(#|//|;|@)\\s.*$", "");
+    /* RISC-V jumps through a register, whose name may look like an address. */
+    rewrite(text, "^(j(?:al)?r\\s.*?) <.*>$", "\\1");
     rewrite(text, "([\\s,])(?:0x)?0*([[:xdigit:]]+) <.*>$", label);
-    rewrite(text, "^((?:\\w+ )?j[a-z]*\\s+)(?:0x)?0*([[:xdigit:]]+)$", label);
+    rewrite(text, "^(?!j(?:al)?r\\s)((?:\\w+ )?j[a-z]*\\s+)(?:0x)?0*([[:xdigit:]]+)$", label);
     if (target_is(reader->target, "SystemZ"))
         rewrite(text, "^((?:c\\w*j|br[acx])\\w*\\s.*,\\s*)0x0*([[:xdigit:]]+)$", label);
     if (strchr(text->str, '<')) {

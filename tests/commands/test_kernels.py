@@ -116,6 +116,11 @@ def test_listings_of_hand_written_code(run, tool, tmp_path, body, expected):
         assert loops_in(run, tmp_path, tool(f"x86_64-linux-gnu-objdump {flags} p.o")) == expected
 
 
+def test_risc_v_calls_in_a_listing_without_bytes(run, tmp_path):
+    listing = "0 <f>:\n0: auipc ra, 0x0\n4: jalr ra <f+0x4>\n8: jalr a1\na: bnez s1, 0x0 <f>\n"
+    assert loops_in(run, tmp_path, listing.encode(), "sifive-u74") == {"p:f:1": (4, 4)}
+
+
 def test_a_listing_of_other_code_is_refused(run, tool, tmp_path):
     tool("clang-22 --target=i386-linux-gnu -O2 -c p.c")
     (tmp_path / "p.txt").write_bytes(tool("llvm-objdump-22 -d p.o"))
