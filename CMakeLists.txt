@@ -20,8 +20,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION VERSION_LESS 
 endif()
 if(MCA_SWEEP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # Instrumented, the allocator in LLVM's headers poisons memory that LLVM's own code then uses.
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=address>)
+  add_compile_definitions(MCA_SWEEP_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -177,7 +177,7 @@ static bool has_pressure_listener(const RunOptions *options)
 static void run_lean(Simulator *simulator)
 {
 /* The sanitized tests take the portable build, so that both are tested. */
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__x86_64__) && !defined(MCA_SWEEP_SANITIZE)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
         run_out_of_order_avx2(simulator);
         return;
