@@ -40,7 +40,7 @@ def random_values(rng, name, count):
         choices = [0, 1]
     elif name.startswith("extra_latency"):
         choices = range(-2, 6)
-    elif name.startswith(("units", "busy", "latency")) or name.endswith("width"):
+    elif name.startswith(("units", "busy", "latency", "uops")) or name.endswith("width"):
         choices = range(1, 7)
     elif name.startswith("buffer"):
         choices = [0, 1, 2, 3, 5, 8, 13, 30, 60, 200, "unlimited"]
