@@ -1,6 +1,6 @@
 list(TRANSFORM folders REPLACE ".*/([^/]+)/CMakeLists.txt$" "\\1" OUTPUT_VARIABLE other_folders)
 list(REMOVE_ITEM other_folders cli)
-add_folder(cli USES ${other_folders} LIBRARIES hdf5::hdf5)
+add_folder(cli USES ${other_folders} LIBRARIES sweep_hdf5)
 
 get_target_property(sources sweep_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")

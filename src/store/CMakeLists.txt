@@ -1,1 +1,1 @@
-add_folder(store USES model LIBRARIES hdf5::hdf5 hdf5::hdf5_hl PkgConfig::DEFLATE OpenMP::OpenMP_C)
+add_folder(store USES model LIBRARIES sweep_hdf5 PkgConfig::DEFLATE OpenMP::OpenMP_C)

@@ -61,10 +61,11 @@ def test_the_package_runs_and_plots(package, tmp_path):
     check_study_runs_and_plots(package.parent / "usr", tmp_path / "elsewhere")
 
 
-def test_the_package_names_its_dependencies(package):
+def test_the_package_names_its_dependencies(package, program):
     depends = call("dpkg-deb", "--field", package, "Depends")
-    for name in ("libhdf5", "libgsl", "libglib2.0", "python3-h5py", "python3-matplotlib"):
+    for name in ("libgsl", "libglib2.0", "python3-h5py", "python3-matplotlib"):
         assert name in depends
+    assert ("libhdf5" in depends) == ("libhdf5" in call("ldd", program))
     assert "-dev" not in depends
 
 
