@@ -2,7 +2,12 @@
 #ifndef MCA_SWEEP_SIM_SIMULATOR_H
 #define MCA_SWEEP_SIM_SIMULATOR_H
 
+#ifdef __cplusplus /* which has no <stdatomic.h> before C++23 */
+typedef void StopFlag;
+#else
 #include <stdatomic.h>
+typedef atomic_int StopFlag;
+#endif
 
 #include "sim/events.h"
 
@@ -16,7 +21,7 @@ typedef struct {
     bool extrapolate;   /* changes no statistic */
     const Listener *listeners;
     int listener_count;
-    const atomic_int *stop; /* once this is set, the run soon fails; may be NULL */
+    const StopFlag *stop; /* once this is set, the run soon fails; may be NULL */
 } RunOptions;
 
 typedef enum {
