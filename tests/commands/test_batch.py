@@ -18,6 +18,11 @@ OFTEN = {"MCA_SWEEP_SAVE_SECONDS": "0.01"}
 SLOWLY = ("study.ini", "-q", "--no-shortcuts")
 
 
+@pytest.fixture(autouse=True)
+def idle_threads_sleep(monkeypatch):
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
+
+
 @pytest.fixture(scope="module")
 def undisturbed(run_in, tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
@@ -56,9 +61,10 @@ def files(folder, pattern="*.part"):
 
 
 def wait_for(process, condition):
+    began = time.monotonic()
     while not condition():
         assert process.poll() is None, process.communicate()
-        time.sleep(0.002)
+        time.sleep(0.002 + (time.monotonic() - began) / 50)
 
 
 @pytest.mark.slow
@@ -68,6 +74,7 @@ def test_a_hundred_kills_at_random_moments(start, run, check, undisturbed, tmp_p
     duration = time.monotonic() - began
     moments = random.Random(1)
     kills = resumed = 0
+    checked = None
     while kills < 100:
         process = start(*SLOWLY)
         wait_for(process, lambda: process.poll() is not None or files(tmp_path, "*"))
@@ -76,9 +83,12 @@ def test_a_hundred_kills_at_random_moments(start, run, check, undisturbed, tmp_p
         output, errors = process.communicate()
         assert process.returncode in (0, -signal.SIGKILL), errors
         kills += process.returncode != 0
+        # The moments keep reaching the end of a run, and few are wasted beyond it.
+        duration *= 1.02 if process.returncode else 0.85
         resumed += process.returncode == 0 and not output.startswith(f"{SIMULATIONS} ")
-        if (tmp_path / "out.h5").exists():
+        if (content := (tmp_path / "out.h5").read_bytes()) != checked:
             assert_same_values(tmp_path / "out.h5", undisturbed)
+            checked = content
     run(*SLOWLY)
     check()
     assert resumed > 0
