@@ -91,11 +91,6 @@ const Description *results_description(const Results *results)
     return results->description;
 }
 
-bool results_has(const Results *results, const char *variable)
-{
-    return H5Lexists(results->file, variable, H5P_DEFAULT) > 0;
-}
-
 int results_find_kernel(const Results *results, const char *name, GError **error)
 {
     const Description *description = results->description;
@@ -109,14 +104,6 @@ int results_find_kernel(const Results *results, const char *name, GError **error
     return -1;
 }
 
-GStrv results_read_strings(Results *results, const char *variable, GError **error)
-{
-    GStrv strings = hdf_read_strings(results->file, variable);
-    if (!strings)
-        fail_damaged(error, results->path, variable);
-    return strings;
-}
-
 double *results_read_all(Results *results, const char *variable, size_t *count, GError **error)
 {
     size_t unwanted;
@@ -127,12 +114,8 @@ double *results_read_all(Results *results, const char *variable, size_t *count, 
     return values;
 }
 
-int64_t results_slab_points(const Results *results)
-{
-    return results->description->slab_points;
-}
-
-int results_width(const Results *results, const char *variable)
+/* How many values a variable along `point` has for each point and row: 1, or its labels. */
+static int results_width(const Results *results, const char *variable)
 {
     const Dataset *dataset = g_hash_table_lookup(results->datasets, variable);
     if (!dataset)

@@ -14,23 +14,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_close)
 
 const char *results_path(const Results *results);
 const Description *results_description(const Results *results);
-bool results_has(const Results *results, const char *variable);
 
 /* The kernel's index, or -1 and an error. */
 int results_find_kernel(const Results *results, const char *name, GError **error);
 
-/* A variable of strings, such as "instruction_text" or a dimension's labels: "stall". */
-GStrv results_read_strings(Results *results, const char *variable, GError **error);
-
 /* A whole variable in row-major order, for those without a `point` dimension. Free with g_free.
  * `count` may be NULL. */
 double *results_read_all(Results *results, const char *variable, size_t *count, GError **error);
-
-/* Points are read fastest in slabs of this many that start at a multiple of it. */
-int64_t results_slab_points(const Results *results);
-
-/* How many values a variable along `point` has for each point and row: 1, or its labels. */
-int results_width(const Results *results, const char *variable);
 
 /* Reads `count` points of a variable along `point` into values[count][width]. `row` is the kernel
  * or the instruction, and is ignored for a parameter. Works along `curve` too. */

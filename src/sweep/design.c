@@ -86,21 +86,6 @@ static int64_t candidate_of_point(const Design *design, int64_t index)
     return low * BLOCK_BITS + word * 64 + __builtin_ctzll(bits);
 }
 
-int64_t design_point_of_cell(const Design *design, int64_t cell)
-{
-    if (!design->blocks)
-        return cell;
-    const Block *block = &g_array_index(design->blocks, Block, cell / BLOCK_BITS);
-    int word = (int)(cell % BLOCK_BITS / 64);
-    uint64_t bit = UINT64_C(1) << cell % 64;
-    if (!(block->kept[word] & bit))
-        return -1;
-    int64_t index = block->kept_before + __builtin_popcountll(block->kept[word] & (bit - 1));
-    while (word-- > 0)
-        index += __builtin_popcountll(block->kept[word]);
-    return index;
-}
-
 int64_t design_count(const Design *design)
 {
     return design->count;

@@ -16,10 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)
 int64_t design_count(const Design *design);
 void design_point(const Design *design, int64_t index, double *point);
 
-/* A grid's cells are numbered with the last axis fastest, and study->columns[axis].count is its
- * shape. Its points are the cells that `where` keeps, in order. Returns the cell's point, or -1. */
-int64_t design_point_of_cell(const Design *design, int64_t cell);
-
 /* Curves run each axis in turn through its values, the others at the baseline. There are none
  * with `curves = no`. design_curve returns the axis that moves. */
 int design_curve_count(const Design *design);

@@ -11,7 +11,8 @@ static void hash_text(GChecksum *checksum, const char *text)
     g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
 }
 
-char *sweep_hash(const Sweep *sweep)
+/* Equal for runs of the same study. */
+static char *sweep_hash(const Sweep *sweep)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     hash_text(checksum, MCA_SWEEP_LLVM_VERSION);

@@ -82,7 +82,6 @@ TEST(a_filtered_grid_maps_cells_to_points_and_back)
         int rob = cell / 1000 + 1;
         int prf = cell % 1000 + 1;
         bool kept = prf < rob * 3 && rob != 50;
-        CU_ASSERT_FATAL(design_point_of_cell(design, cell) == (kept ? next : -1));
         double point[2] = {rob, prf};
         if (kept)
             design_point(design, next++, point);
