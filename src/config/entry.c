@@ -4,6 +4,8 @@
 #include <glob.h>
 #include <string.h>
 
+#include "model/order.h"
+
 bool fail_at(GError **error, const Entry *entry, const char *format, ...)
 {
     va_list arguments;
@@ -108,11 +110,6 @@ char *config_path_of(const Config *config, const Entry *entry, const char *path)
     return beside;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool add_matches(const char *directory, const char *pattern, GPtrArray *files)
 {
     g_autoptr(GString) literal = g_string_new(NULL);
@@ -122,7 +119,7 @@ static bool add_matches(const char *directory, const char *pattern, GPtrArray *f
     glob_t found = {0};
     guint before = files->len;
     if (glob(whole, GLOB_MARK | GLOB_NOSORT, NULL, &found) == 0) {
-        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_paths);
+        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_strings);
         for (size_t i = 0; i < found.gl_pathc; i++)
             if (!g_str_has_suffix(found.gl_pathv[i], "/"))
                 g_ptr_array_add(files, g_strdup(found.gl_pathv[i]));
@@ -143,7 +140,7 @@ static char *advice_on_missing(const char *item, const char *path)
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *other; listing && (other = g_dir_read_name(listing));)
         g_ptr_array_add(names, terminal_text(other));
-    g_ptr_array_sort(names, compare_paths);
+    g_ptr_array_sort(names, compare_strings);
     return spelling_advice(name, (const char *const *)names->pdata, names->len,
                            "paths are relative to the config, and commas part them");
 }

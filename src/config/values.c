@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/order.h"
+
 /* Before repeats are dropped. Every whole value of any parameter fits several times over. */
 enum { MAX_LISTED_VALUES = 1000 * 1000 };
 
@@ -242,16 +244,9 @@ GArray *parse_values(const Scale *scale, const char *text, GError **error)
     return g_steal_pointer(&values);
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    double left = *(const double *)a;
-    double right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 void make_distinct(GArray *values)
 {
-    g_array_sort(values, compare_values);
+    g_array_sort(values, compare_doubles);
     guint kept = 0;
     for (guint i = 0; i < values->len; i++) {
         double value = g_array_index(values, double, i);

@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <string.h>
 
+#include "model/hash.h"
 #include "sim/simulator.h"
 
 typedef struct {
@@ -52,15 +53,12 @@ static Knob *knob_at(const Predictor *predictor, int index)
     return &g_array_index(predictor->knobs, Knob, index);
 }
 
-/* SplitMix64's finaliser, so that the hashes of several knobs can be joined by exclusive or. */
+/* Scrambled, so that the hashes of several knobs can be joined by exclusive or. */
 static uint64_t hash_value(int knob, double value)
 {
     if (isnan(value))
         return 0;
-    uint64_t x = (uint64_t)(knob + 1) << 32 | (uint32_t)size_from_value(value);
-    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
-    return x ^ x >> 31;
+    return scramble((uint64_t)(knob + 1) << 32 | (uint32_t)size_from_value(value));
 }
 
 static void append_tried(GArray *settings, const Predictor *predictor, const Trial *trial,

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "measure/trial.h"
+#include "model/order.h"
 
 enum {
     /* The long run is three times this, which micro-op caches still hold. */
@@ -104,13 +105,6 @@ static const char *failure_text(const TrialReport *report)
     default:
         return "it makes a system call";
     }
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    double x = *(const double *)a;
-    double y = *(const double *)b;
-    return (x > y) - (x < y);
 }
 
 bool check_host(GError **error)

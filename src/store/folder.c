@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "model/order.h"
+
 #define TEMPORARY_SUFFIX ".tmp"
 
 enum { KEY_LENGTH = 16 };
@@ -39,11 +41,6 @@ static const char *name_of(const char *path)
     return strrchr(path, '/') + 1;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 GPtrArray *folder_list(const char *folder, const char *key, const char *suffix)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
@@ -52,7 +49,7 @@ GPtrArray *folder_list(const char *folder, const char *key, const char *suffix)
         if (strspn(name, "0123456789abcdef") == KEY_LENGTH && name[KEY_LENGTH] == '.' &&
             (!key || g_str_has_prefix(name, key)) && g_str_has_suffix(name, suffix))
             g_ptr_array_add(paths, g_strconcat(folder, "/", name, NULL));
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, compare_strings);
     return paths;
 }
 

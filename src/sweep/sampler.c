@@ -5,6 +5,8 @@
 #include <gsl/gsl_qrng.h>
 #include <gsl/gsl_rng.h>
 
+#include "model/hash.h"
+
 enum { SOBOL_BITS = 30, SOBOL_DIMENSIONS = 40, SHUFFLE_ROUNDS = 6 };
 
 struct Sampler {
@@ -27,19 +29,11 @@ double space_size(const Study *study)
     return size;
 }
 
-/* Each bit of the result depends on every bit of the argument. The constants are SplitMix64's. */
-static uint64_t mix(uint64_t bits)
-{
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
-}
-
 /* Entry `index` of shuffles of 0..size-1 laid end to end. A Feistel network permutes a power of
  * four, and is applied again until it lands in range. */
 static uint64_t shuffled(uint64_t index, uint64_t size, uint64_t key)
 {
-    key = mix(key + index / size);
+    key = scramble(key + index / size);
     int half = (65 - __builtin_clzll((size - 1) | 15)) / 2;
     uint64_t mask = (UINT64_C(1) << half) - 1;
     uint64_t value = index % size;
@@ -47,8 +41,8 @@ static uint64_t shuffled(uint64_t index, uint64_t size, uint64_t key)
         uint64_t left = value >> half;
         uint64_t right = value & mask;
         for (uint64_t round = 0; round < SHUFFLE_ROUNDS; round += 2) {
-            left ^= mix(key + (round << 32) + right) & mask;
-            right ^= mix(key + ((round + 1) << 32) + left) & mask;
+            left ^= scramble(key + (round << 32) + right) & mask;
+            right ^= scramble(key + ((round + 1) << 32) + left) & mask;
         }
         value = left << half | right;
     } while (value >= size);
@@ -63,7 +57,7 @@ Sampler *sampler_new(const Study *study, Method method)
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
     gsl_rng_set(random, (uint32_t)study->seed);
     for (size_t i = 0; i < G_N_ELEMENTS(sampler->keys); i++)
-        sampler->keys[i] = mix(mix(gsl_rng_get(random)) + (uint64_t)study->seed);
+        sampler->keys[i] = scramble(scramble(gsl_rng_get(random)) + (uint64_t)study->seed);
     gsl_rng_free(random);
     if (method == METHOD_SOBOL || method == METHOD_SALTELLI) {
         int dimensions = study->axis_count * (method == METHOD_SALTELLI ? 2 : 1);
@@ -119,7 +113,7 @@ static int hypercube_level(const Sampler *sampler, uint64_t index, int dimension
 {
     uint64_t slices = sampler->study->samples;
     uint64_t slice = shuffled(index, slices, sampler->keys[dimension]);
-    uint64_t within = mix(~sampler->keys[dimension] + index) % count;
+    uint64_t within = scramble(~sampler->keys[dimension] + index) % count;
     return (int)((slice * count + within) / slices);
 }
 
