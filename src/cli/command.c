@@ -61,3 +61,9 @@ void report_warning(const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "warning: %s\n", text);
 }
+
+void report_warnings(const GPtrArray *warnings)
+{
+    for (guint i = 0; i < warnings->len; i++)
+        report_warning("%s", (const char *)warnings->pdata[i]);
+}

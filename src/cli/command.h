@@ -21,5 +21,6 @@ bool parse_options(int *argc, char ***argv, const char *operands, const char *su
 /* Prints the error and returns its exit status. */
 int report_error(const GError *error);
 void report_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void report_warnings(const GPtrArray *warnings);
 
 #endif

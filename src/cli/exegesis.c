@@ -241,8 +241,7 @@ static bool analyse(const Request *request, GError **error)
         return false;
     g_autoptr(Survey) survey = survey_new(file, &request->survey);
     g_autoptr(GPtrArray) warnings = survey_warnings(survey);
-    for (guint i = 0; i < warnings->len; i++)
-        report_warning("%s", (const char *)warnings->pdata[i]);
+    report_warnings(warnings);
     if (!has_measurements(survey))
         return fail(error, ERROR_JOB, "%s: no usable measurements to analyse", file->path);
     if (!write_report(survey, request->clusters, append_clusters_csv, error) ||

@@ -174,7 +174,6 @@ int explain_command(int argc G_GNUC_UNUSED, char **argv)
     g_autoptr(GPtrArray) versus = g_ptr_array_new();
     Request request = {.at = at, .versus = versus};
     bool done = parse_request(argv, &request, &error) && explain(&request, warnings, &error);
-    for (guint i = 0; i < warnings->len; i++)
-        report_warning("%s", (const char *)warnings->pdata[i]);
+    report_warnings(warnings);
     return done ? EXIT_SUCCESS : report_error(error);
 }

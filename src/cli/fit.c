@@ -110,8 +110,7 @@ static bool fit_config(const char *path, Request *request, GError **error)
     const Job *job = jobs->pdata[0];
     MeasurementContext context = {job->target, job->kernels, job->kernel_count, job->warnings};
     g_autoptr(Fit) fit = fit_new(job->study, &context, request->threads, error);
-    for (guint i = 0; i < job->warnings->len; i++)
-        report_warning("%s", (const char *)job->warnings->pdata[i]);
+    report_warnings(job->warnings);
     if (!fit)
         return false;
     if (!request->overlay)

@@ -121,8 +121,7 @@ static bool list_kernels(const Request *request, const char *const *paths, GErro
                            .variant_count = (int)variants->len};
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) kernels = load_kernels(target, paths, &options, warnings, error);
-    for (guint i = 0; i < warnings->len; i++)
-        report_warning("%s", (char *)warnings->pdata[i]);
+    report_warnings(warnings);
     if (kernels)
         print_kernels(kernels, request->shows_instructions);
     return kernels != NULL;

@@ -162,8 +162,7 @@ int mca_command(int argc G_GNUC_UNUSED, char **argv)
         else
             analyse(&flags, warnings, &error);
     }
-    for (guint i = 0; i < warnings->len; i++)
-        report_warning("%s", (const char *)warnings->pdata[i]);
+    report_warnings(warnings);
     if (!error)
         return EXIT_SUCCESS;
     report_error(error);

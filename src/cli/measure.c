@@ -120,8 +120,7 @@ static bool measure_kernels(Session *session, GError **error)
         session->target, (const char *const *)request->files, &options, warnings, error);
     if (!kernels)
         return false;
-    for (guint i = 0; i < warnings->len; i++)
-        report_warning("%s", (char *)warnings->pdata[i]);
+    report_warnings(warnings);
     session->total = (int)kernels->len;
     append_csv_header(session->out);
     for (guint i = 0; i < kernels->len; i++) {

@@ -182,8 +182,7 @@ static bool print_parameters(TargetOptions options, const char *const *paths, bo
                  : g_ptr_array_new();
     if (!kernels)
         return false;
-    for (guint i = 0; i < warnings->len; i++)
-        report_warning("%s", (char *)warnings->pdata[i]);
+    report_warnings(warnings);
 
     Subjects subjects = {target_machine(target), (const Kernel *const *)kernels->pdata,
                          (int)kernels->len};

@@ -129,8 +129,7 @@ GPtrArray *tasks_new(const GPtrArray *jobs, const Request *request, bool open, G
 void task_print_warnings(const Task *task)
 {
     const GPtrArray *warnings = task->job->warnings;
-    for (guint i = 0; i < warnings->len; i++)
-        report_warning("%s", (const char *)warnings->pdata[i]);
+    report_warnings(warnings);
 }
 
 bool task_needs_no_shards(const Task *task)
