@@ -151,6 +151,7 @@ HOT int64_t pay_carry(Simulator *simulator, int64_t width)
     return paid;
 }
 
+/* Any check but those of the reorder buffer and the register files is the scheduler's. */
 HOT uint64_t stall(Simulator *simulator, const Op *op, uint64_t failed)
 {
     if (DETAILED) {

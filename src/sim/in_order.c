@@ -50,7 +50,7 @@ static void pay_carry(Simulator *simulator)
     }
 }
 
-/* Until the first operand that is not yet due is. */
+/* Only the first operand that is not yet due sets the wait; the others are seen on the retry. */
 static int64_t register_wait(const Simulator *simulator, const Renaming *renaming)
 {
     int64_t wait = 0;

@@ -129,7 +129,7 @@ HOT bool can_issue(Simulator *simulator)
     return candidates != 0;
 }
 
-/* Of the ready instructions whose units are available, takes the one of lowest priority. */
+/* Of the ready instructions whose units are available, takes the first: see RANK_SHIFT. */
 HOT Slot *take_next(Simulator *simulator)
 {
     if (!is_any_ready(simulator))

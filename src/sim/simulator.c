@@ -166,6 +166,7 @@ static bool outgrew_narrow_lanes(const Simulator *simulator)
     return false;
 }
 
+/* An issue event says which units blocked the instruction, and only the samples know that. */
 static bool has_pressure_listener(const RunOptions *options)
 {
     for (int l = 0; l < options->listener_count; l++)

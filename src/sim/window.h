@@ -9,9 +9,9 @@
 typedef struct Link Link;
 
 typedef struct Slot {
-    int64_t done; /* the cycle of completion; NEVER until it issues */
-    int64_t due;  /* of its inputs that are known so far */
-    int64_t priority;
+    int64_t done;     /* the cycle of completion; NEVER until it issues */
+    int64_t due;      /* of its inputs that are known so far */
+    int64_t priority; /* the lowest value issues first */
     int64_t queued_since;
     const Op *op;
     Link *consumers;

@@ -114,7 +114,7 @@ double *results_read_all(Results *results, const char *variable, size_t *count, 
     return values;
 }
 
-/* How many values a variable along `point` has for each point and row: 1, or its labels. */
+/* A variable's values for each point and row: 1, or as many as its labels. */
 static int results_width(const Results *results, const char *variable)
 {
     const Dataset *dataset = g_hash_table_lookup(results->datasets, variable);

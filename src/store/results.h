@@ -22,8 +22,8 @@ int results_find_kernel(const Results *results, const char *name, GError **error
  * `count` may be NULL. */
 double *results_read_all(Results *results, const char *variable, size_t *count, GError **error);
 
-/* Reads `count` points of a variable along `point` into values[count][width]. `row` is the kernel
- * or the instruction, and is ignored for a parameter. Works along `curve` too. */
+/* Reads `count` points of a variable along `point` into values[count][labels, or 1]. `row` is the
+ * kernel or the instruction, and is ignored for a parameter. Works along `curve` too. */
 bool results_read(Results *results, const char *variable, int row, int64_t first, int64_t count,
                   double *values, GError **error);
 

@@ -72,7 +72,7 @@ TEST(bad_points_are_named_before_any_runs)
     CU_ASSERT(gives("[sweep]\nbuffer.* = 1..10000", "1000000000000 points are past the limit"));
 }
 
-TEST(a_filtered_grid_maps_cells_to_points_and_back)
+TEST(a_filtered_grid_numbers_the_cells_that_it_keeps)
 {
     g_autoptr(Toy) toy = toy_new("[sweep]\nrob_size = 1..100\nprf.Vector = 1..1000\n[design]\n"
                                  "where = prf.Vector < rob_size * 3 && rob_size != 50");
