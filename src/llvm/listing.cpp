@@ -269,11 +269,6 @@ int listing_count(const Listing *listing)
     return static_cast<int>(listing->statements.size());
 }
 
-const char *listing_file(const Listing *listing)
-{
-    return listing->file.c_str();
-}
-
 char *listing_print(const Listing *listing, int index)
 {
     std::string text = listing->statements[index].opcode;

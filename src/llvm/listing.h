@@ -83,7 +83,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 /* The statements in the order of the file. Adding to the listing moves them. */
 const Statement *listing_statements(const Listing *listing);
 int listing_count(const Listing *listing);
-const char *listing_file(const Listing *listing);
 
 /* The text of the instruction with this index. Free it with g_free. */
 char *listing_print(const Listing *listing, int index);
