@@ -4,6 +4,23 @@
 #include "cli/command.h"
 #include "cli/prepare.h"
 
+enum { MAX_LISTED_KERNELS = 24 };
+
+typedef struct {
+    char **paths;
+    char **select;
+    char *compiler;
+    char *cflags;
+} KernelKeys;
+
+static void kernel_keys_clear(KernelKeys *keys)
+{
+    g_strfreev(keys->select);
+    g_free(keys->compiler);
+    g_free(keys->cflags);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KernelKeys, kernel_keys_clear)
+
 static void write_machine(GString *out, const Target *target, const TargetOptions *given)
 {
     const Machine *machine = target_machine(target);
@@ -21,17 +38,43 @@ static void write_machine(GString *out, const Target *target, const TargetOption
     g_string_append_printf(out, ";dispatch_width = %d\n", machine->sizes[SIZE_DISPATCH_WIDTH]);
 }
 
-static void write_kernels(GString *out, char **paths)
+static void write_list(GString *out, const char *key, char *const *items)
+{
+    if (!items || !*items)
+        return;
+    g_string_append_printf(out, "%s = ", key);
+    for (; *items; items++) {
+        append_item(out, *items);
+        g_string_append(out, items[1] ? ", " : "\n");
+    }
+}
+
+static void write_kernels(GString *out, const KernelKeys *keys)
 {
     g_string_append(out, "\n[kernels]\n"
-                         "; Assembly, C, objects or listings, relative to this file.\n"
-                         "files = ");
-    for (char **path = paths; *path; path++) {
-        append_item(out, *path);
-        g_string_append(out, path[1] ? ", " : "\n");
-    }
+                         "; Assembly, C, objects or listings, relative to this file.\n");
+    write_list(out, "files", keys->paths);
+    write_list(out, "compiler", (char *[]){keys->compiler, NULL});
+    write_list(out, "cflags", (char *[]){keys->cflags, NULL});
+    write_list(out, "select", keys->select);
     g_string_append(out, "; steady leaves out warm-up and drain; llvm-mca's default is 100.\n"
                          "iterations = steady\n");
+}
+
+/* A compiler makes several loops of one, and those for leftover elements would set knees too. */
+static char *describe_kernels(const Job *job)
+{
+    GString *out = g_string_new(NULL);
+    if (job->kernel_count > 1)
+        g_string_append(out, "; These kernels count equally; name those that matter in `select`, "
+                             "as in: select = A, B\n");
+    for (int i = 0; out->len && i < MIN(job->kernel_count, MAX_LISTED_KERNELS); i++)
+        g_string_append_printf(out, ";   %-30s %4d instruction%s\n", job->kernels[i]->name,
+                               job->kernels[i]->count, job->kernels[i]->count == 1 ? "" : "s");
+    if (job->kernel_count > MAX_LISTED_KERNELS)
+        g_string_append_printf(out, ";   and %d more; see mca-sweep kernels\n",
+                               job->kernel_count - MAX_LISTED_KERNELS);
+    return g_string_free(out, false);
 }
 
 static void write_sweep(GString *out, const Machine *machine)
@@ -68,8 +111,8 @@ static const char DESIGN_AND_OUTPUT[] =
     "statistics = events\n"
     ";file = results/NAME.h5\n";
 
-/* What would stop the study is better told now. */
-static bool check_config(const char *text, GError **error)
+/* What would stop the study is better told now. Returns comments on the kernels found. */
+static char *check_config(const char *text, GError **error)
 {
     g_autoptr(Config) config = config_parse(text, "init", NULL, error);
     for (guint i = 0; config && i < config->entries->len; i++) {
@@ -78,15 +121,15 @@ static bool check_config(const char *text, GError **error)
         entry->origin = g_strdup("init");
     }
     g_autoptr(GPtrArray) jobs = config ? prepare_jobs(config, error) : NULL;
-    return jobs != NULL;
+    return jobs ? describe_kernels(jobs->pdata[0]) : NULL;
 }
 
-static bool print_config(const TargetOptions *given, char **paths, GError **error)
+static bool print_config(const TargetOptions *given, const KernelKeys *keys, GError **error)
 {
-    if (!given->cpu || !*paths)
+    if (!given->cpu || !*keys->paths)
         return fail(error, ERROR_USAGE,
                     "init needs a CPU and kernels, as in: mca-sweep init --cpu btver2 dot.s");
-    g_autofree char *own_triple = triple_of_files((const char *const *)paths);
+    g_autofree char *own_triple = triple_of_files((const char *const *)keys->paths);
     TargetOptions options = *given;
     options.triple = given->triple ? given->triple : own_triple;
     g_autoptr(Target) target = target_open(&options, error);
@@ -94,11 +137,14 @@ static bool print_config(const TargetOptions *given, char **paths, GError **erro
         return false;
     g_autoptr(GString) out = g_string_new(NULL);
     write_machine(out, target, given);
-    write_kernels(out, paths);
+    write_kernels(out, keys);
+    gssize kernels_end = (gssize)out->len;
     write_sweep(out, target_machine(target));
     g_string_append(out, DESIGN_AND_OUTPUT);
-    if (!check_config(out->str, error))
+    g_autofree char *found = check_config(out->str, error);
+    if (!found)
         return false;
+    g_string_insert(out, kernels_end, found);
     fputs(out->str, stdout);
     return true;
 }
@@ -108,18 +154,26 @@ int init_command(int argc, char **argv)
     g_autofree char *cpu = NULL;
     g_autofree char *triple = NULL;
     g_autofree char *features = NULL;
+    g_auto(KernelKeys) keys = {0};
     const GOptionEntry options[] = {
         {"cpu", 0, 0, G_OPTION_ARG_STRING, &cpu, "The CPU, or native", "CPU"},
         {"triple", 0, 0, G_OPTION_ARG_STRING, &triple, "The target, if not the CPU's own",
          "TRIPLE"},
         {"features", 0, 0, G_OPTION_ARG_STRING, &features, "Such as +avx2,-fma", "LIST"},
+        {"select", 0, 0, G_OPTION_ARG_STRING_ARRAY, &keys.select,
+         "Only this function, label or kernel; repeatable", "PATTERN"},
+        {"compiler", 0, 0, G_OPTION_ARG_STRING, &keys.compiler, "The compiler for C and C++",
+         "COMMAND"},
+        {"cflags", 0, 0, G_OPTION_ARG_STRING, &keys.cflags, "Its flags", "FLAGS"},
         {0}};
     g_autoptr(GError) error = NULL;
     if (!parse_options(&argc, &argv, "--cpu CPU KERNEL...",
                        "Prints a commented config that shows which resources limit the kernels.",
-                       options, &error) ||
-        !print_config(&(TargetOptions){.cpu = cpu, .triple = triple, .features = features},
-                      argv + 1, &error))
+                       options, &error))
+        return report_error(error);
+    keys.paths = argv + 1;
+    if (!print_config(&(TargetOptions){.cpu = cpu, .triple = triple, .features = features}, &keys,
+                      &error))
         return report_error(error);
     return 0;
 }

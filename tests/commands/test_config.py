@@ -199,6 +199,26 @@ def test_init_prints_a_config_that_runs(run, sweep, tmp_path, cpu):
     assert sweep(text.replace("\n;dispatch_width = 1..", "\ndispatch_width = 1..")) != rows
 
 
+def test_init_lists_the_kernels_to_select_from(run, tmp_path):
+    (tmp_path / "hot.s").write_text("".join(
+        f"# LLVM-MCA-BEGIN r{i}\nnop\nnop\n# LLVM-MCA-END\n" for i in range(30)))
+    text = " ".join(run("init", "--cpu", "btver2", "hot.s").stdout.split())
+    assert "; hot:r23 2 instructions ; and 6 more" in text
+    text = run("init", "--cpu", "btver2", "--select", "r3", "--select", "r29", "hot.s").stdout
+    assert "\nselect = r3, r29\n" in text and "hot:r29" in text and "hot:r4" not in text
+
+
+def test_init_keeps_the_flags_that_a_source_needs(run, tmp_path):
+    (tmp_path / "fake-cc").write_text(
+        '#!/bin/sh\nfor word; do [ "$word" != "-DA=1, 2 #3" ] || exec echo nop; done; exit 1\n')
+    (tmp_path / "fake-cc").chmod(0o755)
+    (tmp_path / "k.c").write_text("int k;\n")
+    arguments = ["init", "--cpu", "btver2", "--compiler", tmp_path / "fake-cc", "k.c"]
+    run(*arguments, status=2)
+    (tmp_path / "s.ini").write_text(run(*arguments, "--cflags", "-O3 '-DA=1, 2 #3'").stdout)
+    run("s.ini", "--dry-run")
+
+
 def test_init_prints_nothing_for_a_study_that_cannot_run(run):
     for arguments in (["dot.s"], ["--cpu", "btver2"], ["--cpu", "btver2", "none.s"]):
         assert run("init", *arguments, status=2).stdout == ""
