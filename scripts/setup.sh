@@ -106,6 +106,9 @@ install_missing() {
         has_program sudo >/dev/null || give_up "There is no sudo. Ask root to install:"
         as_root=(sudo)
     fi
+    # Only clang 22 compiles C kernels for every CPU. The program runs without it, so it comes along
+    # with other packages and is never the reason for an install.
+    [[ " ${missing[*]} " == *" clang-22 "* ]] || need clang-22 has_program clang-22
     echo "Installing ${missing[*]}"
     # One dead source fails the update, though the others may have all that is needed.
     "${as_root[@]}" apt-get update </dev/null || true

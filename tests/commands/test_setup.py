@@ -13,7 +13,8 @@ pytestmark = pytest.mark.system
 def set_up(root, tmp_path):
     """Sets up for running, on a system whose tools are those given, as lines of shell."""
     def run_set_up(**changes):
-        tools = dict.fromkeys(["cc", "c++", "cmake", "make", "pkg-config", "python3"], "true")
+        tools = dict.fromkeys(["cc", "c++", "cmake", "make", "pkg-config", "python3", "clang-22"],
+                              "true")
         tools.update({"llvm-config": "echo 22.1.0", "sudo": 'exec "$@"',
                       "apt-get": f'echo "$*" >>"{tmp_path}/apt.log"'})
         tools.update({name.replace("_", "-"): line for name, line in changes.items()})
@@ -44,6 +45,16 @@ def test_only_what_is_missing_is_installed(set_up):
     result, (update, install) = set_up(pkg_config=NO_GSL)
     assert (result.returncode, update) == (0, "update")
     assert [word for word in install.split() if word[0] != "-"] == ["install", "libgsl-dev"]
+
+
+def test_clang_comes_along_with_other_packages(set_up):
+    _, (_, install) = set_up(pkg_config=NO_GSL, clang_22=None)
+    assert install.split()[-2:] == ["libgsl-dev", "clang-22"]
+
+
+def test_clang_alone_starts_no_install(set_up):
+    result, calls = set_up(clang_22=None)
+    assert (result.returncode, calls) == (0, [])
 
 
 def test_an_unknown_system_gets_a_list(set_up):
