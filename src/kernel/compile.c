@@ -119,9 +119,23 @@ static GArray *map_lines(const char *path, const char *assembly)
     return lines;
 }
 
+/* For the failures that are not the source's fault. */
+static const char *advice_on(const char *compiler, const char *messages)
+{
+    if (!strstr(compiler, "clang") && matches("-m(arch|cpu|tune)", messages))
+        return "\nThis compiler may not know the CPU. Install clang-22, which knows them all.";
+    if (matches("'(bits|gnu|asm)/[^']*' file not found", messages))
+        return "\nThe C library's headers for this target are missing. For <stdint.h>, <stddef.h> "
+               "and <limits.h>,\nadd -ffreestanding -fbuiltin to cflags. For the rest, install "
+               "them and add their --sysroot,\nsuch as libc6-dev-arm64-cross and "
+               "--sysroot=/usr/aarch64-linux-gnu.";
+    return "";
+}
+
 static void report_failure(const Source *source, char **command, const char *messages,
                            GError **error)
 {
+    const char *advice = advice_on(command[0], messages);
     g_autofree char *joined = g_strjoinv(" ", command);
     g_autofree char *shown = terminal_text(joined);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -130,6 +144,7 @@ static void report_failure(const Source *source, char **command, const char *mes
         g_autofree char *safe = terminal_text(line->str);
         g_string_append_printf(text, "\n%s", safe);
     }
+    g_string_append(text, advice);
     fail(error, ERROR_USAGE, "%s: does not compile; correct it, or compiler and cflags\n%s%s",
          source->path, shown, text->str);
 }

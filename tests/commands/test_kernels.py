@@ -195,6 +195,25 @@ def test_no_shell_sees_the_flags(run, tool, tmp_path):
     assert not (tmp_path / "made").exists()
 
 
+def test_without_clang_a_failure_points_to_it(run, tmp_path):
+    (tmp_path / "cc").write_text("#!/bin/sh\necho bad value for -march >&2; exit 1\n")
+    (tmp_path / "cc").chmod(0o755)
+    (tmp_path / "k.c").write_text("int k;\n")
+    message = run("kernels", "--cpu", "znver4", "k.c", status=2, env={"PATH": str(tmp_path)}).stderr
+    assert "bad value for -march" in message and "clang-22" in message
+
+
+def test_missing_headers_of_another_target_get_advice_that_works(run, tool, tmp_path):
+    tool("clang-22 --version")
+    (tmp_path / "libc").mkdir()
+    (tmp_path / "libc/stdint.h").write_text("#include <bits/libc-header-start.h>\n")
+    (tmp_path / "k.c").write_text("#include <stdint.h>\nvoid f(volatile int8_t *p) { while (*p); }")
+    command = ["kernels", "--cpu", "cortex-a55", "k.c", "--cflags"]
+    flags = f"-nostdlibinc -idirafter {tmp_path}/libc"
+    assert "-ffreestanding -fbuiltin" in run(*command, flags, status=2).stderr
+    assert "k:f:1" in run(*command, f"{flags} -ffreestanding -fbuiltin").stdout
+
+
 def test_a_compiler_error_is_shown(run, tmp_path):
     (tmp_path / "bad.c").write_text("int f(void) { return missing; }\n")
     message = run("kernels", "--cpu", "skylake", "bad.c", status=2).stderr
