@@ -242,8 +242,13 @@ void compare_quiet_runs(Simulator *simulator, const Applied &applied, const Stat
 {
     for (StatisticsLevel level : {LEVEL_EVENTS, LEVEL_FULL, LEVEL_SUMMARY}) {
         for (bool extrapolate : {false, true}) {
-            RunOptions options{expected.iterations, level,   expected.histogram_bins,
-                               extrapolate,         nullptr, 0};
+            RunOptions options{expected.iterations,
+                               level,
+                               expected.histogram_bins,
+                               extrapolate,
+                               nullptr,
+                               0,
+                               nullptr};
             const Outcome *outcome = simulator_run(simulator, applied.machine.sizes, &options);
             verdict.extrapolated |= outcome->extrapolated;
             std::string how = llvm::formatv("level {0}, extrapolate {1}", int(level), extrapolate);
@@ -271,7 +276,8 @@ Verdict compare_case(Simulator *simulator, const Case &test, Random &random)
     Applied applied(simulator, test);
     Recorder recorder{std::vector<History>(size_t(test.iterations) * test.kernel->count)};
     Listener listener = recorder.listener();
-    RunOptions options{test.iterations, LEVEL_FULL, test.histogram_bins, false, &listener, 1};
+    RunOptions options{test.iterations, LEVEL_FULL, test.histogram_bins, false, &listener, 1,
+                       nullptr};
     const Outcome *outcome = simulator_run(simulator, applied.machine.sizes, &options);
     Verdict verdict{"", outcome->statistics.status};
     if (outcome->failure == FAILURE_BUSY_UNIT_TAKEN || outcome->failure == FAILURE_TOO_MANY_UNITS)
@@ -292,7 +298,8 @@ Verdict compare_case(Simulator *simulator, const Case &test, Random &random)
 
 Timing time_case(Simulator *simulator, const Case &test)
 {
-    RunOptions options{test.iterations, LEVEL_EVENTS, test.histogram_bins, false, nullptr, 0};
+    RunOptions options{test.iterations, LEVEL_EVENTS, test.histogram_bins, false, nullptr, 0,
+                       nullptr};
     Applied applied(simulator, test);
     double start = cpu_seconds();
     const Outcome *outcome = simulator_run(simulator, applied.machine.sizes, &options);
