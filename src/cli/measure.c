@@ -108,19 +108,50 @@ static void measure_one(Session *session, const char *name, const HostCode *code
     show_progress(session);
 }
 
-static bool measure_kernels(Session *session, GError **error)
+static GPtrArray *load_files(const Session *session, Target *target, const char *cflags,
+                             GError **error)
 {
     const Request *request = session->request;
     LoadOptions options = {.syntax = request->syntax,
                            .select = (const char *const *)request->select,
                            .compiler = request->compiler,
-                           .cflags = request->cflags};
+                           .cflags = cflags};
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) kernels = load_kernels(
-        session->target, (const char *const *)request->files, &options, warnings, error);
+    GPtrArray *kernels =
+        load_kernels(target, (const char *const *)request->files, &options, warnings, error);
+    /* The warnings about another model than the one that predicts would mislead. */
+    if (kernels && target == session->target)
+        report_warnings(warnings);
+    return kernels;
+}
+
+/* The host may run what the model lacks. LLVM's generic model takes nearly every instruction, so
+ * with that such a kernel loses only its prediction. */
+static GPtrArray *load_for_timing(const Session *session, Target **generic, GError **error)
+{
+    const char *cflags = session->request->cflags;
+    g_autoptr(GError) cause = NULL;
+    GPtrArray *kernels = load_files(session, session->target, cflags, &cause);
+    if (kernels)
+        return kernels;
+    const Machine *machine = target_machine(session->target);
+    g_autofree char *aimed = g_strconcat("-march=", machine->cpu, " ", cflags, NULL);
+    *generic = target_open(&(TargetOptions){.cpu = "x86-64", .triple = machine->triple}, NULL);
+    kernels = *generic ? load_files(session, *generic, aimed, NULL) : NULL;
+    if (kernels)
+        report_warning("a kernel with an instruction that the model of %s lacks gets no prediction",
+                       machine->cpu);
+    else
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return kernels;
+}
+
+static bool measure_kernels(Session *session, GError **error)
+{
+    g_autoptr(Target) generic = NULL;
+    g_autoptr(GPtrArray) kernels = load_for_timing(session, &generic, error);
     if (!kernels)
         return false;
-    report_warnings(warnings);
     session->total = (int)kernels->len;
     append_csv_header(session->out);
     for (guint i = 0; i < kernels->len; i++) {

@@ -148,7 +148,7 @@ static bool build_slope(Slope *slope, const HostCode *code, const int copies[2])
     return slope->routines[0] && slope->routines[1];
 }
 
-/* Returns the ticks that it took. */
+/* Returns the ticks that it took, but so few that being descheduled cannot end a batch alone. */
 static int64_t sample(Slope *slope, int counter)
 {
     int64_t total = 0;
@@ -159,7 +159,7 @@ static int64_t sample(Slope *slope, int counter)
         slope->least[i] = MIN(slope->least[i], ticks);
         total += ticks;
     }
-    return MAX(total, SAMPLE_TICKS / 10);
+    return CLAMP(total, SAMPLE_TICKS / 10, BATCH_TICKS / 3);
 }
 
 /* Ticks for one copy, from the samples since the last call. */

@@ -68,6 +68,18 @@ def test_a_bad_kernel_is_one_failed_row(run, tmp_path):
         assert words in rows[name]["error"] and not rows[name]["cycles_per_iteration"]
 
 
+def test_what_the_model_lacks_loses_only_its_prediction(run, tmp_path):
+    (tmp_path / "lacked.s").write_text("vaddps %zmm0, %zmm0, %zmm0\n")
+    (tmp_path / "known.s").write_text("imul %rax, %rax\n")
+    with open("/proc/cpuinfo") as info:
+        runs = "avx512f" in info.read().split()
+    result = run("measure", "--cpu", "btver2", "lacked.s", "known.s", status=0 if runs else 3)
+    lacked, known = sorted(csv.DictReader(io.StringIO(result.stdout)), key=lambda r: r["predicted"])
+    assert (lacked["kernel"], lacked["predicted"]) == ("lacked", "")
+    assert bool(lacked["cycles_per_iteration"]) == runs
+    assert float(known["predicted"]) == 6 and known["cycles_per_iteration"]
+
+
 def test_the_time_limit_stops_a_kernel(run, tmp_path):
     rows = measure(run, tmp_path, {"slow": "cpuid"}, "--time-limit", "0.001", status=3)
     assert "time limit" in rows["slow"]["error"]
