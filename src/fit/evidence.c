@@ -4,9 +4,10 @@
 
 enum { FIRST_SAMPLE = 24, FEW_KERNELS = 200 };
 
-#define NOTICEABLE 0.002   /* a smaller change in a kernel's error counts as none */
-#define FINEST_ERROR 0.005 /* no measurement is taken to be more exact */
-#define CHANCE_ERRORS 8    /* chance moves a kernel by at most so many mean errors */
+#define NOTICEABLE 0.002    /* a smaller change in a kernel's error counts as none */
+#define FINEST_ERROR 0.005  /* no measurement is taken to be more exact */
+#define CHANCE_ERRORS 8     /* chance moves a kernel by at most so many mean errors */
+#define TELLING_SHARE 0.003 /* changes that remove less of the error do not help other kernels */
 
 /* Past 100% it grows slowly, so that one wild measurement does not steer the fit. */
 static double loss(const Training *training, int kernel, double cycles)
@@ -133,5 +134,6 @@ bool is_supported(const Training *training, int knob, const Evidence *evidence)
     if (evidence->direct >= 0.1 && evidence->worsened == 0)
         return true;
     double sigmas = knob_is_broad(knob_at(training, knob)) ? 2.5 : 1.5;
-    return evidence->gain >= sigmas * sqrt(evidence->noise);
+    return evidence->gain >= sigmas * sqrt(evidence->noise) &&
+           evidence->gain >= TELLING_SHARE * training->mean_error * training->count;
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "fit/trim.h"
+
 typedef enum { PART_FITTED = 1, PART_HELD_OUT = 2, PART_BOTH = 3 } Part;
 
 static Measurement *measurement_at(const Fit *fit, guint index)
@@ -130,6 +132,12 @@ void fit_run(Fit *fit, FitListener listener, void *context)
     Training training = {predictor, fit->knobs, (const Measurement *const *)fitted->pdata, count,
                          0};
     search_knobs(&training, listener, context);
+    trim_families(&training);
+    fit->simulations += predictor_simulations(predictor);
+    predictor_free(predictor);
+    predictor = predictor_new(fit->study, kernels, count, fit->knobs, fit->threads);
+    training.predictor = predictor;
+    review_knobs(&training);
     keep_predictions(fit, predictor, fitted);
     predict(fit, PART_HELD_OUT);
 }

@@ -89,7 +89,7 @@ void append_knob_settings(GArray *settings, const Knob *knob, double value, cons
 }
 
 /* Among the instructions that the parameter matches; -1 if there are none. */
-static int greatest_value(const Catalogue *catalogue, const Parameter *parameter)
+static int greatest_value(const Catalogue *catalogue, const Parameter *parameter, bool *differ)
 {
     int most = -1;
     for (guint k = 0; k < catalogue->kernels->len; k++) {
@@ -98,7 +98,9 @@ static int greatest_value(const Catalogue *catalogue, const Parameter *parameter
             const Instruction *instruction = &kernel->instructions[i];
             if (!touches_instruction(parameter, &catalogue->study->baseline, instruction))
                 continue;
-            most = MAX(most, instruction_value(parameter, instruction));
+            int value = instruction_value(parameter, instruction);
+            *differ |= most >= 0 && value != most;
+            most = MAX(most, value);
         }
     }
     return most;
@@ -116,7 +118,7 @@ static bool describe_knob(const Catalogue *catalogue, const Parameter *parameter
             knob->lowest = MIN(knob->start, 2); /* 0 and 1 are other kinds of buffer */
         return true;
     }
-    int most = greatest_value(catalogue, parameter);
+    int most = greatest_value(catalogue, parameter, &knob->start_differs);
     if (most < 0)
         return false;
     knob->start = parameter->kind == PARAMETER_EXTRA_LATENCY ? 0 : most;
@@ -124,8 +126,10 @@ static bool describe_knob(const Catalogue *catalogue, const Parameter *parameter
         if (parameter_equal(&study->settings[i].parameter, parameter) &&
             !isnan(study->settings[i].value))
             knob->start = study->settings[i].value;
-    if (parameter->kind == PARAMETER_EXTRA_LATENCY)
+    if (parameter->kind == PARAMETER_EXTRA_LATENCY) {
         knob->lowest = knob->start - most;
+        knob->start_differs = false;
+    }
     if (only_shortens(parameter))
         knob->highest = knob->start;
     return true;
@@ -177,13 +181,13 @@ static void list_machine_names(Catalogue *catalogue)
     }
 }
 
-/* An opcode's figures are set outright. A class keeps the differences between its members. */
+/* An opcode's figures are set outright. A class keeps its members' different latencies. */
 static bool is_usual_for(ParameterKind kind, Match match)
 {
     if (match == MATCH_OPCODE)
         return kind != PARAMETER_EXTRA_LATENCY;
-    if (kind == PARAMETER_EXTRA_LATENCY)
-        return match != MATCH_MNEMONIC;
+    if (kind == PARAMETER_EXTRA_LATENCY || kind == PARAMETER_UOPS)
+        return true;
     return kind == PARAMETER_BUSY && match == MATCH_RESOURCE;
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     Parameter parameter;
     GArray *kin;  /* the same Parameter of other opcodes, which turn with it; or NULL */
     double start; /* on the baseline; for instructions that differ, that of the slowest */
+    bool start_differs;
     double value; /* NAN while the baseline stands */
     double lowest;
     double highest;

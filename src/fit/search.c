@@ -293,3 +293,11 @@ void search_knobs(Training *training, FitListener listener, void *context)
     try_substitutes(&search);
     try_wider_dispatch(&search);
 }
+
+void review_knobs(Training *training)
+{
+    Search search = {training, .held = -1};
+    training_refresh(training);
+    while (drop_changes(&search))
+        continue;
+}

@@ -17,4 +17,7 @@ typedef void (*FitListener)(void *context, const FitProgress *progress);
 /* Leaves the values and their support in the knobs. The listener may be NULL. */
 void search_knobs(Training *training, FitListener listener, void *context);
 
+/* Takes back the changes that lack support, and records that of the others. */
+void review_knobs(Training *training);
+
 #endif

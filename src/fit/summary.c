@@ -95,8 +95,9 @@ static void append_changes(GString *out, const Fit *fit)
         char from[NUMBER_TEXT_SIZE];
         char to[NUMBER_TEXT_SIZE];
         g_autofree char *name =
-            knob->kin ? g_strdup_printf("%s and %u alike", knob->parameter.name, knob->kin->len)
-                      : g_strdup(knob->parameter.name);
+            knob->kin && knob->kin->len > 0
+                ? g_strdup_printf("%s and %u alike", knob->parameter.name, knob->kin->len)
+                : g_strdup(knob->parameter.name);
         g_string_append_printf(out, "  %-42s %9s %9s %7.2f %7d %7d\n", name,
                                value_text(from, &knob->parameter, knob->start),
                                value_text(to, &knob->parameter, knob->value), 100 * knob->gain,
@@ -213,10 +214,10 @@ void append_fit_overlay(GString *out, const Fit *fit)
     for (guint i = 0; i < changes->len; i++) {
         const Knob *knob = changes->pdata[i];
         char start[NUMBER_TEXT_SIZE];
-        g_autofree char *comment =
-            g_strdup_printf("Was %s. Gain %.2f; kernels better: %d, worse: %d.",
-                            value_text(start, &knob->parameter, knob->start), 100 * knob->gain,
-                            knob->improved, knob->worsened);
+        g_autofree char *comment = g_strdup_printf(
+            "Was %s%s. Gain %.2f; kernels better: %d, worse: %d.",
+            knob->start_differs ? "up to " : "", value_text(start, &knob->parameter, knob->start),
+            100 * knob->gain, knob->improved, knob->worsened);
         append_lines_of(out, &lines, knob, comment);
     }
     g_array_unref(lines.settings);

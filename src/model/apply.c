@@ -56,6 +56,10 @@ static void restore(Instruction *instruction, const Instruction *stock)
 {
     instruction->uops = stock->uops;
     instruction->latency = stock->latency;
+    instruction->use_count = stock->use_count;
+    instruction->model_use_count = stock->model_use_count;
+    instruction->groups = stock->groups;
+    instruction->overlapping_groups = stock->overlapping_groups;
     for (int i = 0; i < stock->write_count; i++)
         instruction->writes[i] = stock->writes[i];
     for (int i = 0; i < stock->use_count; i++)
@@ -177,6 +181,14 @@ static void add_model_cycles(Instruction *instruction, const Machine *machine, i
     }
 }
 
+/* As if its class listed no resource, like that of a zero idiom. */
+static void free_of_units(Instruction *instruction)
+{
+    instruction->use_count = instruction->model_use_count = 0;
+    instruction->buffers = instruction->groups = 0;
+    instruction->overlapping_groups = instruction->issues_immediately = false;
+}
+
 static void set_busy(Instruction *instruction, const Machine *machine, const Setting *setting)
 {
     int most = (int)setting->value;
@@ -238,7 +250,9 @@ static void apply_to_instruction(Instruction *instruction, const Machine *machin
         add_latency(instruction, extra);
     if (uops)
         instruction->uops = (int)uops->value;
-    if (busy)
+    if (busy && busy->value == 0)
+        free_of_units(instruction);
+    else if (busy)
         set_busy(instruction, machine, busy);
 }
 

@@ -59,10 +59,10 @@ const ParameterRow PARAMETER_TABLE[PARAMETER_KINDS] = {
                                  .units = "cycles",
                                  .help = "Adds cycles to the instructions X and to all their "
                                          "writes, never going below 0."},
-    [PARAMETER_BUSY] = {"busy", "X", OF_INSTRUCTIONS, OTHER(1, MAX_CYCLES), .acts_in_order = true,
+    [PARAMETER_BUSY] = {"busy", "X", OF_INSTRUCTIONS, OTHER(0, MAX_CYCLES), .acts_in_order = true,
                         .units = "cycles",
                         .help = "The most cycles that the instructions X hold any one unit; 1 "
-                                "makes them fully pipelined."},
+                                "makes them fully pipelined, and with 0 they need no unit."},
     [PARAMETER_UOPS] = {"uops", "X", OF_INSTRUCTIONS, OTHER(1, 255), .acts_in_order = true,
                         .units = "micro-ops",
                         .help = "The dispatch slots and reorder-buffer entries that the "

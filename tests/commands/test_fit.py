@@ -77,6 +77,26 @@ def test_planted_changes_are_recovered(run, fit, tmp_path, cpu, planted):
     assert after == 0
 
 
+def test_a_move_that_takes_no_port_is_found(fit):
+    # Four slots a cycle, though the model has only three ports for moves.
+    moves = ["4889f0", "4889f1", "4889f2", "4889f3"]
+    result = fit(table(["".join(moves[:n]) for n in (1, 2, 4)], [0.25, 0.5, 1]), cpu="ivybridge",
+                 keys="parameters = busy.opcode.*")
+    assert settings(result.overlay) == {"busy.opcode.MOV64rr": "0"}
+    assert errors(result.stdout, "Training")[1] == 0
+
+
+def test_a_family_lists_only_the_opcodes_that_need_it(run, fit, tmp_path):
+    # The subtraction is timed like the others, but hides behind a multiplication.
+    blocks = ["4801c8", "4801d1", "4809c8", "4809d1", "4831c8", "4831d1", IMUL_CHAIN + "4829d1"]
+    planted = {f"latency.opcode.{name}64rr": "2" for name in ("ADD", "OR", "XOR")}
+    machine = "\n".join(f"{name} = {value}" for name, value in planted.items())
+    result = fit(table(blocks, simulate(run, tmp_path, "skylake", blocks, machine)),
+                 keys="parameters = latency")
+    assert settings(result.overlay) == planted
+    assert "and 2 alike" in result.stdout
+
+
 def test_noise_is_not_fitted_and_hides_no_change(run, fit, tmp_path):
     blocks = random_blocks(300)
     chance = random.Random(2)

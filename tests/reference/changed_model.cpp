@@ -89,6 +89,11 @@ void add_latency(mca::InstrDesc &descriptor, int cycles)
 
 void set_busy(mca::InstrDesc &descriptor, unsigned cycles, bool may_lengthen)
 {
+    if (cycles == 0) {
+        descriptor.Resources.clear();
+        descriptor.UsedBuffers = descriptor.UsedProcResUnits = descriptor.UsedProcResGroups = 0;
+        descriptor.MustIssueImmediately = descriptor.HasPartiallyOverlappingGroups = false;
+    }
     unsigned longest = 0;
     for (const auto &[mask, usage] : descriptor.Resources)
         longest = std::max(longest, usage.size());
@@ -219,6 +224,7 @@ std::unique_ptr<mca::Instruction> ChangedModel::retime(const mca::Instruction &i
             descriptor.NumMicroOps = unsigned(value);
     }
     add_latency(descriptor, extra_cycles);
+    changed->UsedBuffers = descriptor.UsedBuffers; // it keeps a copy
     return changed;
 }
 

@@ -246,6 +246,17 @@ TEST(busy_lengthens_only_named_instructions)
     CU_ASSERT(has_holds("busy.opcode.DIVrm=40", 2, 40, 1));
 }
 
+TEST(busy_0_needs_no_unit_until_the_next_point)
+{
+    Machine machine;
+    g_autofree Kernel *kernel = applied("busy.opcode.DIVrm=0 buffer.Fpu=0", &machine);
+    const Instruction *divide = &kernel->instructions[DIVIDE];
+    CU_ASSERT(divide->use_count == 0 && divide->buffers == 0 && !divide->issues_immediately);
+    apply_to_kernel(kernel, &KERNEL, &machine, NULL, 0);
+    CU_ASSERT_EQUAL(divide->use_count, KERNEL.instructions[DIVIDE].use_count);
+    CU_ASSERT_NOT_EQUAL(divide->buffers, 0);
+}
+
 TEST(uops_change_until_the_next_point)
 {
     Machine machine;
