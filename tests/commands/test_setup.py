@@ -47,6 +47,11 @@ def test_only_what_is_missing_is_installed(set_up):
     assert [word for word in install.split() if word[0] != "-"] == ["install", "libgsl-dev"]
 
 
+def test_debians_llvm_is_installed_with_zstd(set_up):
+    _, (_, install) = set_up(pkg_config='[ "$1" != libzstd ]', llvm_config=None)
+    assert "libzstd-dev" in install.split()
+
+
 def test_clang_comes_along_with_other_packages(set_up):
     _, (_, install) = set_up(pkg_config=NO_GSL, clang_22=None)
     assert install.split()[-2:] == ["libgsl-dev", "clang-22"]
