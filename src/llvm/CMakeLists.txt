@@ -1,7 +1,7 @@
 # Loading the shared libLLVM takes longer than simulating a small kernel; its MC layer alone,
-# linked statically, does not.
+# linked statically, does not. The archives need the development files of zstd.
 set(has_archives OFF)
-if(EXISTS ${LLVM_LIBRARY_DIR}/libLLVMMCA.a)
+if(EXISTS ${LLVM_LIBRARY_DIR}/libLLVMMCA.a AND (zstd_FOUND OR NOT LLVM_ENABLE_ZSTD))
   set(has_archives ON)
 endif()
 option(MCA_SWEEP_STATIC_LLVM "Link LLVM's MC layer statically, to start faster" ${has_archives})
