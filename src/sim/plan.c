@@ -123,6 +123,7 @@ void plan_load(Plan *plan, Units *units, Arena *arena, const Kernel *kernel)
             *eliminated = *op;
             eliminated->eliminated = true;
             eliminated->issues_at_dispatch = true;
+            eliminated->claims = units_claims(units, arena, &(Instruction){0});
             fill_lanes(plan, eliminated, arena);
             op->when_eliminated = eliminated;
         }

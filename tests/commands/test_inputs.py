@@ -104,7 +104,9 @@ def test_kernels_are_found(run, name):
 
 
 @pytest.mark.parametrize("name", REFUSED)
-def test_refusals_name_their_cause(run, name):
+def test_refusals_name_their_cause(run, name, monkeypatch):
+    if name == "riscv-zvl-without-vector.s":  # LLVM aborts inside a constructor, past all freeing.
+        monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
     for result in find_kernels(run, name, status=2), run("mca", *flags_of(name), INPUTS / name,
                                                          status=1):
         assert all(part in result.stderr for part in REFUSED[name])
