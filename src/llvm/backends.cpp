@@ -117,15 +117,15 @@ const llvm::SubtargetSubTypeKV *find_cpu(const llvm::MCSubtargetInfo &catalogue,
 const llvm::SubtargetSubTypeKV &namesake(const llvm::MCSubtargetInfo &catalogue,
                                          const llvm::SubtargetSubTypeKV &cpu)
 {
-    const llvm::SubtargetSubTypeKV *first = nullptr;
+    const llvm::SubtargetSubTypeKV *first = &cpu;
     for (const auto &other : catalogue.getAllProcessorDescriptions()) {
         if (other.SchedModel != cpu.SchedModel)
             continue;
         if (has_word(NAMESAKES, other.Key))
             return other;
-        first = first ? first : &other;
+        first = std::min(first, &other);
     }
-    return first ? *first : cpu;
+    return *first;
 }
 
 std::set<StringRef> names_in(const llvm::MCSubtargetInfo &catalogue)
@@ -165,14 +165,14 @@ const llvm::Target *bridge::find_backend(llvm::Triple &triple, StringRef march, 
     return backend;
 }
 
-const char *bridge::default_triple(StringRef name)
+const char *bridge::default_triple(StringRef cpu)
 {
-    if (name == "generic" || name == host_cpu())
+    if (cpu == "generic" || cpu == host_cpu())
         return host_triple();
     for (const Family &family : FAMILIES) {
         auto catalogue = catalogue_of(family.triple);
-        const auto *cpu = catalogue ? find_cpu(*catalogue, name) : nullptr;
-        if (cpu && belongs(family, *catalogue, *cpu))
+        const auto *found = catalogue ? find_cpu(*catalogue, cpu) : nullptr;
+        if (found && belongs(family, *catalogue, *found))
             return triple_for(family);
     }
     return nullptr;

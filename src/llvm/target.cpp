@@ -19,6 +19,7 @@ bool refuse_cpu(const TargetOptions &options, GError **error)
                     options.march ? options.march : options.triple, own_triple);
     g_autoptr(GArray) cpus = list_cpus();
     std::vector<const char *> names;
+    names.reserve(cpus->len);
     for (unsigned i = 0; i < cpus->len; i++)
         names.push_back(g_array_index(cpus, CpuInfo, i).name);
     g_autofree char *advice =
