@@ -61,6 +61,11 @@ HOT void occupy_units_quietly(Simulator *simulator, const Op *op)
     simulator->units.free ^= claims->fixed_units;
     for (const FixedHold *hold = claims->holds; hold != claims->holds_end; hold++)
         day_at(&simulator->window, simulator->now + hold->cycles)->released |= hold->units;
+    for (const FixedHold *pool = claims->pools; pool != claims->pools_end; pool++) {
+        const UnitMask unit = lowest_bit(simulator->units.free & pool->units);
+        simulator->units.free ^= unit;
+        day_at(&simulator->window, simulator->now + pool->cycles)->released |= unit;
+    }
     for (const Notice *notice = claims->notices; notice != claims->notices_end; notice++)
         selector_notice(notice->selector, notice->member);
     if (claims->open != claims->open_end)

@@ -134,13 +134,19 @@ static void split_claims(Units *units, Arena *arena, Claims *claims)
     FixedHold *holds = ARENA_ARRAY(arena, FixedHold, claims->count);
     Notice *notices = ARENA_RAW_ARRAY(arena, Notice, claims->count * units->group_selector_count);
     Claim *open = ARENA_RAW_ARRAY(arena, Claim, claims->count);
+    FixedHold *pools = ARENA_RAW_ARRAY(arena, FixedHold, claims->count);
     claims->holds = holds;
+    claims->pools = pools;
     claims->notices = notices;
     claims->open = open;
     FixedHold *holds_end = holds;
     bool open_notices = false;
     int groups = 0;
     for (const Claim *claim = claims->all; claim < claims->all + claims->count; claim++) {
+        if (!claim->group && claim->unit->selector && !claim->unit->groups) {
+            *pools++ = (FixedHold){claim->unit->field, claim->cycles};
+            continue;
+        }
         if (claim->group || claim->unit->selector || (open_notices && claim->unit->groups)) {
             *open++ = *claim;
             open_notices |= claim->group || claim->unit->groups;
@@ -153,6 +159,7 @@ static void split_claims(Units *units, Arena *arena, Claims *claims)
             *notices++ = (Notice){&units->selectors[group], claim->unit->flag};
     }
     claims->holds_end = holds_end;
+    claims->pools_end = pools;
     claims->notices_end = notices;
     claims->open_end = open;
     claims->open_overlap = claims->overlap && groups > 0 && !(groups == 1 && open[-1].group);

@@ -60,6 +60,8 @@ typedef struct {
     UnitMask fixed_units;
     const FixedHold *holds;
     const FixedHold *holds_end;
+    const FixedHold *pools; /* any one of these units, which no group hears of */
+    const FixedHold *pools_end;
     const Notice *notices;
     const Notice *notices_end;
     const Claim *open;
@@ -148,18 +150,15 @@ HOT UnitMask selector_choose(Selector *selector, UnitMask free)
 }
 
 /* A member that is used after its turn is skipped in the next round. Any other leaves this round,
- * and the next begins when none is left. */
+ * and the next begins when none is left. Written without branches, which would be unpredictable. */
 HOT void selector_notice(Selector *selector, UnitMask member)
 {
     const UnitMask round = selector->round;
-    if (round == member) {
-        selector->round = selector->all ^ selector->skip;
-        selector->skip = 0;
-    } else if (round & (member | (member - 1))) {
-        selector->round = round & ~member;
-    } else {
-        selector->skip |= member;
-    }
+    const UnitMask skip = selector->skip;
+    const UnitMask over = -(UnitMask)(round == member);
+    const UnitMask late = -(UnitMask)(lowest_bit(round) > member);
+    selector->round = (round & ~member) | ((selector->all ^ skip) & over);
+    selector->skip = (skip | (member & late)) & ~over;
 }
 
 /* Takes a unit for the claim and returns its bit, or 0 if none is free. Which of a resource's own
