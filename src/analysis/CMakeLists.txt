@@ -1,1 +1,1 @@
-add_folder(analysis USES model LIBRARIES GSL::gsl)
+add_folder(analysis USES model LIBRARIES GSL::gsl OpenMP::OpenMP_C)

@@ -113,19 +113,32 @@ static void shuffle_totals(Sample *sample, double *totals, size_t stride)
         totals[f * stride] /= 2 * sample->variance * (double)tested;
 }
 
-static void estimate(Sample *sample, size_t replicates, Share *shares)
+/* Each replicate has a seed of its own, so that the threads do not affect the result. */
+static void replicate(Sample sample, size_t r, size_t replicates, double *firsts, double *totals)
+{
+    g_autofree Observation *drawn = sample.drawn = g_new(Observation, sample.drawn_count);
+    sample.is_drawn = g_new(bool, sample.count);
+    g_autofree TreeNode *tree = sample.tree = g_new(TreeNode, 2 * sample.drawn_count);
+    sample.random = gsl_rng_alloc(gsl_rng_taus2);
+    gsl_rng_set(sample.random, r + 2); /* 1 chose the rows */
+    draw(&sample);
+    for (int f = 0; firsts && f < sample.factor_count; f++)
+        firsts[f * replicates + r] = first_order_of(&sample, drawn, sample.drawn_count, f);
+    tree_grow(tree, drawn, sample.drawn_count, sample.factor_count);
+    shuffle_totals(&sample, totals + r, replicates);
+    g_free(sample.is_drawn);
+    gsl_rng_free(sample.random);
+}
+
+static void estimate(const Sample *sample, size_t replicates, Share *shares)
 {
     bool intervals = replicates >= FEWEST_REPLICATES_FOR_INTERVALS;
     g_autofree double *firsts = g_new0(double, replicates * sample->factor_count);
     g_autofree double *totals = g_new0(double, replicates * sample->factor_count);
-    for (size_t r = 0; r < replicates; r++) {
-        draw(sample);
-        for (int f = 0; intervals && f < sample->factor_count; f++)
-            firsts[f * replicates + r] =
-                first_order_of(sample, sample->drawn, sample->drawn_count, f);
-        tree_grow(sample->tree, sample->drawn, sample->drawn_count, sample->factor_count);
-        shuffle_totals(sample, totals + r, replicates);
-    }
+
+#pragma omp parallel for schedule(dynamic) if (replicates > 1)
+    for (size_t r = 0; r < replicates; r++)
+        replicate(*sample, r, replicates, intervals ? firsts : NULL, totals);
     double to_all_rows = sqrt((double)sample->drawn_count / (double)sample->count);
     for (int f = 0; f < sample->factor_count; f++) {
         double first = first_order_of(sample, sample->rows, sample->count, f);
@@ -153,13 +166,7 @@ void sample_shares(const Factor *factors, int factor_count, const double *respon
                      .random = gsl_rng_alloc(gsl_rng_taus2)};
     take_rows(&sample, response, all);
     sample.drawn_count = MIN(sample.count, MOST_SAMPLES_A_TREE);
-    sample.drawn = g_new(Observation, sample.drawn_count);
-    sample.is_drawn = g_new(bool, sample.count);
-    sample.tree = g_new(TreeNode, 2 * sample.drawn_count);
     estimate(&sample, replicates, shares);
-    g_free(sample.tree);
-    g_free(sample.is_drawn);
-    g_free(sample.drawn);
     g_free(sample.bins);
     g_free(sample.rows);
     gsl_rng_free(sample.random);

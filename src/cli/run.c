@@ -57,6 +57,7 @@ static bool parse_call(int argc, char **argv, Call *call, GError **error)
     if (request->threads < 1 || request->threads > MAX_THREADS)
         return fail(error, ERROR_USAGE, "-j %d: out of range; use 1 to %d threads",
                     request->threads, MAX_THREADS);
+    omp_set_num_threads(request->threads); /* for the closing summary */
     return !shard || parse_shard(shard, call, error);
 }
 
