@@ -128,6 +128,7 @@ static bool add_kernels(Loader *loader, const Input *input, Source *source, GErr
         if (kernel->count == 0)
             continue;
         kernel->name = g_steal_pointer(&names->pdata[i]);
+        kernel->function = g_strdup(((Fragment *)chosen->pdata[i])->function);
         inspect_kernel(source, chosen->pdata[i], kernel, loader->options->may_alias);
         g_ptr_array_add(loader->kernels, g_steal_pointer(&kernels->pdata[i]));
     }

@@ -333,6 +333,15 @@ Layout bridge::lay_out(const Listing &listing, llvm::ArrayRef<int> indices)
     return layout;
 }
 
+int listing_encoded_size(const Listing *listing, int index)
+{
+    Assembler assembler(*listing, index);
+    bridge::Placement placement;
+    placement.bytes = assembler.listed_bytes(index);
+    bridge::survives([&] { assembler.measure(index, placement); });
+    return placement.bytes;
+}
+
 std::string bridge::spell_layout(const Layout &layout)
 {
     std::string text = layout.is_loop ? "loop" : "straight";

@@ -110,6 +110,9 @@ int listing_count(const Listing *listing);
 /* The text of the instruction with this index. Free it with g_free. */
 char *listing_print(const Listing *listing, int index);
 
+/* Its length in bytes, with a branch in its short form. */
+int listing_encoded_size(const Listing *listing, int index);
+
 /* What changes the lowering of an instruction, as in LLVM-MCA-KIND VALUE comments.
  * The strings are interned, or NULL where nothing is known. */
 typedef enum {

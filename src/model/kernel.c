@@ -24,6 +24,8 @@ Kernel *kernel_copy(const Kernel *kernel)
     Kernel *copy = g_new(Kernel, 1);
     *copy = (Kernel){
         .name = g_strdup(kernel->name),
+        .symbol_name = g_strdup(kernel->symbol_name),
+        .function = g_strdup(kernel->function),
         .instructions = DUPLICATE(kernel->instructions, kernel->count),
         .count = kernel->count,
         .is_loop = kernel->is_loop,
@@ -61,6 +63,8 @@ void kernel_free(Kernel *kernel)
         free_parts(&kernel->instructions[i]);
     g_free(kernel->instructions);
     g_free(kernel->name);
+    g_free(kernel->symbol_name);
+    g_free(kernel->function);
     g_free(kernel->text);
     g_free(kernel->layout);
     g_free(kernel->file);

@@ -223,6 +223,8 @@ typedef struct {
 
 typedef struct {
     char *name;
+    char *symbol_name; /* the name with its function spelt as the linker does; NULL if the same */
+    char *function;    /* the source's function that it came from, or NULL */
     Instruction *instructions;
     int count;
     bool is_loop; /* it ends in a branch to its start; otherwise it is straight code */
