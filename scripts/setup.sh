@@ -68,6 +68,8 @@ need_to_test() {
     need_to_run
     need libcunit1-dev pkg-config cunit
     need clang-22 has_program clang-22
+    need gfortran has_program gfortran
+    need rustc has_program rustc
     need hdf5-tools has_program h5dump
     need "python3-pytest python3-xarray python3-h5netcdf python3-netcdf4 python3-pandas" \
         "$root/scripts/find-python" h5py matplotlib pytest xarray h5netcdf netCDF4 pandas

@@ -158,7 +158,7 @@ bool init_command(int argc, char **argv, GError **error)
         {"model", 0, 0, G_OPTION_ARG_STRING, &model, "llvm (default) or hardware", "MODEL"},
         {"select", 0, 0, G_OPTION_ARG_STRING_ARRAY, &keys.select,
          "Only this function, label or kernel; repeatable", "PATTERN"},
-        {"compiler", 0, 0, G_OPTION_ARG_STRING, &keys.compiler, "The compiler for C and C++",
+        {"compiler", 0, 0, G_OPTION_ARG_STRING, &keys.compiler, "The compiler for sources",
          "COMMAND"},
         {"cflags", 0, 0, G_OPTION_ARG_STRING, &keys.cflags, "Its flags", "FLAGS"},
         {0}};

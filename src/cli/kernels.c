@@ -115,7 +115,7 @@ bool kernels_command(int argc, char **argv, GError **error)
         {"syntax", 0, 0, text, &request.loading.syntax, "The syntax of x86 assembly", "att|intel"},
         {"select", 0, 0, texts, &request.loading.select,
          "Only this function, label or kernel; repeatable", "PATTERN"},
-        {"compiler", 0, 0, text, &request.loading.compiler, "The compiler for C and C++",
+        {"compiler", 0, 0, text, &request.loading.compiler, "The compiler for sources",
          "COMMAND"},
         {"cflags", 0, 0, text, &request.loading.cflags, "Its flags", "FLAGS"},
         {"variant", 0, 0, texts, &request.variants, "Compile with more flags; repeatable",

@@ -283,7 +283,7 @@ bool measure_command(int argc, char **argv, GError **error)
         {"select", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.loading.select,
          "Only this function, label or kernel; may be repeated", "PATTERN"},
         {"syntax", 0, 0, G_OPTION_ARG_STRING, &request.loading.syntax, "att or intel", "SYNTAX"},
-        {"compiler", 0, 0, G_OPTION_ARG_STRING, &request.loading.compiler, "For C and C++ files",
+        {"compiler", 0, 0, G_OPTION_ARG_STRING, &request.loading.compiler, "For sources",
          "COMMAND"},
         {"cflags", 0, 0, G_OPTION_ARG_STRING, &request.loading.cflags, "Its flags", "FLAGS"},
         {0}};

@@ -1,98 +1,14 @@
-/* C and C++ sources to assembly. */
+/* Runs a compiler, and explains its failures. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "kernel/languages.h"
 #include "kernel/lines.h"
-#include "kernel/source.h"
 
 enum { MAX_MESSAGE_LINES = 20 };
-
-bool needs_compiler(const char *path, const char *text)
-{
-    if (g_str_has_suffix(path, ".S"))
-        return strstr(text, "#include") || strstr(text, "#define") || strstr(text, "#if");
-    return matches("\\.(c|i|cc|cp|cpp|cxx|c\\+\\+|C|CPP|ii)$", path);
-}
-
-static const char *default_compiler(void)
-{
-    static const char *const CLANGS[] = {"clang-22", "clang"};
-    for (size_t i = 0; i < G_N_ELEMENTS(CLANGS); i++) {
-        g_autofree char *found = g_find_program_in_path(CLANGS[i]);
-        if (found)
-            return CLANGS[i];
-    }
-    return "cc";
-}
-
-/* Quotes group words as in a shell, but nothing is expanded. */
-static bool add_words(GPtrArray *words, const char *text, GError **error)
-{
-    g_auto(GStrv) parts = NULL;
-    if (!text || !*skip_blanks(text))
-        return true;
-    if (!g_shell_parse_argv(text, NULL, &parts, NULL))
-        return fail(error, ERROR_USAGE, "cannot split '%s' into words; close its quotes", text);
-    for (char **part = parts; *part; part++)
-        g_ptr_array_add(words, g_strdup(*part));
-    return true;
-}
-
-static bool has_word(const GPtrArray *words, const char *pattern)
-{
-    for (guint i = 0; i < words->len; i++)
-        if (matches(pattern, words->pdata[i]))
-            return true;
-    return false;
-}
-
-static void aim_at_cpu(GPtrArray *command, const GPtrArray *flags, const Target *target)
-{
-    bool is_clang = has_word(command, "clang[^/]*$");
-    if (is_clang)
-        g_ptr_array_add(command, target_flag(target));
-    if (is_clang && target_is(target, "RISCV"))
-        add_words(command, "-menable-experimental-extensions", NULL);
-    if (has_word(flags, "^-m(arch|cpu)="))
-        return;
-    g_ptr_array_add(command, cpu_flag(target));
-    g_auto(GStrv) features = g_strsplit(is_clang ? target_features(target) : "", ",", -1);
-    for (char **feature = features; *feature; feature++) {
-        if (!*g_strstrip(*feature))
-            continue;
-        add_words(command, "-Xclang -target-feature -Xclang", NULL);
-        g_ptr_array_add(command, g_strconcat(strchr("+-", **feature) ? "" : "+", *feature, NULL));
-    }
-}
-
-static GPtrArray *compiler_command(const Source *source, const LoadOptions *options,
-                                   const Variant *variant, GError **error)
-{
-    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
-    if (!add_words(flags, options->cflags, error) ||
-        !add_words(own, variant ? variant->cflags : NULL, error))
-        return NULL;
-    if (own->len && *(char *)own->pdata[0] != '-') /* the variant names its own compiler */
-        g_ptr_array_add(command, g_ptr_array_steal_index(own, 0));
-    else if (!add_words(command, options->compiler, error))
-        return NULL;
-    if (!command->len)
-        add_words(command, default_compiler(), NULL);
-    g_ptr_array_extend_and_steal(flags, g_steal_pointer(&own));
-
-    aim_at_cpu(command, flags, source->target);
-    add_words(command, g_str_has_suffix(source->path, ".S") ? "-E -P" : "-S -O2 -g1", NULL);
-    g_ptr_array_extend_and_steal(command, g_steal_pointer(&flags));
-    add_words(command, "-o -", NULL);
-    g_ptr_array_add(command, g_canonicalize_filename(source->path, NULL));
-    g_ptr_array_add(command, NULL);
-    return g_steal_pointer(&command);
-}
 
 /* Follows the .loc directives that point into the source file itself. */
 static GArray *map_lines(const char *path, const char *assembly)
@@ -121,6 +37,31 @@ static GArray *map_lines(const char *path, const char *assembly)
     return lines;
 }
 
+/* Blanks the preprocessor's line markers, and gives each line its place in the source. */
+static char *follow_line_markers(Source *source, const char *text)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autofree char *own_file = NULL; /* The first marker names it. */
+    GString *assembly = g_string_new(NULL);
+    int current = 0;
+    bool is_own = true;
+    source->source_lines = g_array_new(false, false, sizeof(int));
+    g_array_append_val(source->source_lines, current);
+    while (next_line(&text, line)) {
+        g_array_append_val(source->source_lines, current);
+        current += is_own;
+        if (matches("^# \\d+ \".*\"[ \\d]*$", line->str)) {
+            const char *file = strchr(line->str, '"');
+            own_file = own_file ? own_file : g_strndup(file, strrchr(file, '"') - file + 1);
+            is_own = g_str_has_prefix(file, own_file);
+            current = is_own ? (int)strtol(line->str + 1, NULL, 10) : current;
+            g_string_truncate(line, 0);
+        }
+        g_string_append_printf(assembly, "%s\n", line->str);
+    }
+    return g_string_free(assembly, false);
+}
+
 /* The messages list every name that it knows, so they can be longer than matches() allows. */
 static bool refuses_cpu(const char *messages)
 {
@@ -131,10 +72,18 @@ static bool refuses_cpu(const char *messages)
 }
 
 /* For the failures that are not the source's fault. */
-static const char *advice_on(const char *compiler, const char *messages)
+static const char *advice_on(Language language, const char *compiler, const char *messages)
 {
-    if (refuses_cpu(messages) && !strstr(compiler, "clang"))
-        return "\nInstall clang-22, which knows every CPU.";
+    if (refuses_cpu(messages) && !strstr(compiler, "lang"))
+        return language == LANGUAGE_FORTRAN
+                   ? "\nWith compiler = flang-22, every CPU is known."
+                   : "\nInstall clang-22, which knows every CPU.";
+    if (strstr(messages, "annot open module file") || strstr(messages, "annot parse module file"))
+        return "\nList the module's source before this file, or add -I and the folder of its .mod "
+               "file to cflags.";
+    if (strstr(messages, "unresolved import") || strstr(messages, "failed to resolve"))
+        return "\nFor a file that is part of a crate, run `cargo rustc --release -- --emit=asm` and "
+               "give the .s file that it writes.";
     if (matches("'(bits|gnu|asm)/[^']*' file not found", messages))
         return "\nThe C library's headers for this target are missing. For <stdint.h>, <stddef.h> "
                "and <limits.h>,\nadd -ffreestanding -fbuiltin to cflags. For the rest, install "
@@ -156,7 +105,7 @@ static const char *cause_of(const char *messages)
 static void report_failure(const Source *source, char **command, const char *messages,
                            GError **error)
 {
-    const char *advice = advice_on(command[0], messages);
+    const char *advice = advice_on(source->language, command[0], messages);
     const char *cause = cause_of(messages);
     g_autofree char *joined = g_strjoinv(" ", command);
     g_autofree char *shown = terminal_text(joined);
@@ -192,28 +141,128 @@ static bool run_in_folder(const char *folder, char **command, char **output, cha
     return ran;
 }
 
-char *compile_source(Source *source, const LoadOptions *options, const Variant *variant,
-                     GError **error)
+typedef struct {
+    GPtrArray *command;
+    char *output;
+    char *messages;
+    int status;
+} Outcome;
+
+static void outcome_clear(Outcome *outcome)
 {
-    g_autoptr(GPtrArray) words = compiler_command(source, options, variant, error);
-    if (!words)
-        return NULL;
-    char **command = (char **)words->pdata;
-    g_autofree char *output = NULL;
-    g_autofree char *messages = NULL;
+    g_clear_pointer(&outcome->command, g_ptr_array_unref);
+    g_clear_pointer(&outcome->output, g_free);
+    g_clear_pointer(&outcome->messages, g_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+
+/* Fails only if the compiler does not start. */
+static bool run_compiler(const Compilation *compilation, Outcome *outcome, GError **error)
+{
+    const Source *source = compilation->source;
+    outcome_clear(outcome);
+    outcome->command = compiler_command(compilation, error);
     g_autoptr(GError) problem = NULL;
-    int status = 0;
-    if (!run_in_folder(options->directory, command, &output, &messages, &status, &problem)) {
-        fail(error, ERROR_USAGE, "%s: %s; install that compiler or name another", source->path,
-             problem->message);
+    return outcome->command &&
+           (run_in_folder(compilation->options->directory, (char **)outcome->command->pdata,
+                          &outcome->output, &outcome->messages, &outcome->status, &problem) ||
+            fail(error, ERROR_USAGE, "%s: %s; install that compiler or name another", source->path,
+                 problem->message));
+}
+
+/* Most systems have one Fortran compiler, and it is often older than the CPU. */
+static bool retry_for_older_cpu(Compilation *compilation, Outcome *outcome, GError **error)
+{
+    const Source *source = compilation->source;
+    if (!outcome->status || source->language != LANGUAGE_FORTRAN || !refuses_cpu(outcome->messages))
+        return true;
+    compilation->cpu_flag = generic_cpu_flag(source->target);
+    if (!compilation->cpu_flag)
+        return true;
+    if (!run_compiler(compilation, outcome, error))
+        return false;
+    if (!outcome->status)
+        note(source->notes, 0, "%s does not know %s, so this is compiled with %s",
+             (char *)outcome->command->pdata[0], target_machine(source->target)->cpu,
+             compilation->cpu_flag);
+    return true;
+}
+
+static void note_ignored_cpu(const Source *source, const char *bytes, const char *messages)
+{
+    static const char ATTRIBUTE[] = "\"target-cpu\"=\"";
+    const char *cpu = target_machine(source->target)->cpu;
+    if (strstr(messages, "is not a recognized processor"))
+        note(source->notes, 0, "the compiler does not know %s, so its code is for a generic CPU",
+             cpu);
+    const char *attribute = source->language == LANGUAGE_IR ? strstr(bytes, ATTRIBUTE) : NULL;
+    const char *start = attribute ? attribute + strlen(ATTRIBUTE) : cpu;
+    g_autofree char *own = g_strndup(start, strcspn(start, "\"\n"));
+    g_autofree char *shown = excerpt_text(own);
+    if (!g_str_equal(own, cpu))
+        note(source->notes, 0,
+             "its target-cpu attribute makes this code for %s; delete that and target-features to "
+             "compile it for %s",
+             shown, cpu);
+}
+
+/* Text that is in no file, or that was saved with a byte-order mark or odd blanks, which llc and
+ * the preprocessor do not take, is compiled from a clean copy. */
+static char *input_for(const Source *source, const char *bytes, size_t length, GError **error)
+{
+    bool is_text = source->language == LANGUAGE_IR && !is_binary(bytes, length);
+    if (!is_text && g_file_test(source->path, G_FILE_TEST_IS_REGULAR))
+        return g_strdup(source->path);
+    if (source->language != LANGUAGE_IR && source->language != LANGUAGE_PREPROCESSED)
+        return g_strdup(source->path);
+    g_autofree char *text = text_from_bytes(bytes, length, source->path, error);
+    if (text && g_str_equal(text, bytes) && g_file_test(source->path, G_FILE_TEST_IS_REGULAR))
+        return g_strdup(source->path);
+    const char *folder = text ? scratch_folder(source->scratch, error) : NULL;
+    if (!folder)
         return NULL;
-    }
-    if (status != 0) {
-        report_failure(source, command, messages, error);
+    g_autofree char *base = g_path_get_basename(source->path);
+    g_autofree char *copy = g_build_filename(folder, base, NULL);
+    return g_file_set_contents(copy, text, -1, error) ? g_steal_pointer(&copy) : NULL;
+}
+
+char *compile_source(Source *source, const char *bytes, size_t length, const LoadOptions *options,
+                     const Variant *variant, GError **error)
+{
+    /* Before version 1.72, rustc cannot write to standard output. */
+    bool is_rust = source->language == LANGUAGE_RUST;
+    if ((is_rust || source->language == LANGUAGE_FORTRAN) && !scratch_folder(source->scratch, error))
         return NULL;
+    g_autofree char *input = input_for(source, bytes, length, error);
+    g_autofree char *output =
+        is_rust ? g_build_filename(source->scratch->folder, "rust.s", NULL) : g_strdup("-");
+    Compilation compilation = {source, options, variant, input, output, source->scratch->folder, NULL};
+    g_auto(Outcome) outcome = {0};
+    if (!input)
+        return NULL;
+    bool is_guess = source->language == LANGUAGE_PREPROCESSED && !matches("\\.(S|sx)$", source->path);
+    /* To an assembler the directives are comments, which only a conditional makes wrong. */
+    bool is_optional = is_guess && !strstr(bytes, "endif");
+    bool ran = run_compiler(&compilation, &outcome, is_optional ? NULL : error) &&
+               retry_for_older_cpu(&compilation, &outcome, error);
+    if (is_optional && (!ran || outcome.status != 0)) {
+        note(source->notes, 0, "it cannot be preprocessed, so its # lines count as comments");
+        return text_from_bytes(bytes, length, source->path, error);
     }
-    char *assembly = text_from_bytes(output, strlen(output), source->path, error);
-    if (assembly)
-        source->source_lines = map_lines(source->path, assembly);
-    return assembly;
+    if (ran && outcome.status != 0)
+        report_failure(source, (char **)outcome.command->pdata, outcome.messages, error);
+    if (!ran || outcome.status != 0)
+        return NULL;
+    note_ignored_cpu(source, bytes, outcome.messages);
+    g_autofree char *assembly =
+        is_rust ? read_text_file(output, (size_t)MAX_KERNEL_FILE_MIB << 20, error)
+                : text_from_bytes(outcome.output, strlen(outcome.output), source->path, error);
+    if (!assembly)
+        return NULL;
+    if (is_guess)
+        note(source->notes, 0, "it has directives of C, so it is preprocessed like a .S file");
+    if (source->language == LANGUAGE_PREPROCESSED)
+        return follow_line_markers(source, assembly);
+    source->source_lines = map_lines(source->path, assembly);
+    return g_steal_pointer(&assembly);
 }

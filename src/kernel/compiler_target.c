@@ -47,6 +47,23 @@ char *cpu_flag(const Target *target)
     return g_strconcat(by_arch ? "-march=" : "-mcpu=", cpu, NULL);
 }
 
+const char *generic_cpu_flag(const Target *target)
+{
+    static const struct {
+        const char *backend;
+        const char *feature;
+        const char *flag;
+    } LEVELS[] = {
+        {"X86", "avx512vl", "-march=x86-64-v4"},    {"X86", "avx2", "-march=x86-64-v3"},
+        {"X86", "sse4.2", "-march=x86-64-v2"},      {"AArch64", "sve2", "-march=armv8.5-a+sve2"},
+        {"AArch64", "sve", "-march=armv8.2-a+sve"}, {"AArch64", "neon", "-march=armv8-a"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(LEVELS); i++)
+        if (target_is(target, LEVELS[i].backend) && target_has_feature(target, LEVELS[i].feature))
+            return LEVELS[i].flag;
+    return NULL;
+}
+
 /* An ELF file's triple lacks the system or its ABI, without which clang finds no headers. */
 char *target_flag(const Target *target)
 {

@@ -6,7 +6,7 @@
 static const char COPY_TEXT[] = "save the code in it as plain text";
 static const char TYPE_TEXT[] = "give the code as text, or its object file";
 static const char UNPACK[] = "unpack it first";
-static const char COMPILE[] = "compile it first, with llc or clang -S";
+static const char COMPILE[] = "compile it first with llc, or give it to a sweep";
 
 static const struct {
     size_t offset;

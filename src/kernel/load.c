@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *name_counts;
     Selection *selection; /* or NULL */
     GPtrArray *barren;    /* why each file that gave no kernel gave none */
+    Scratch scratch;
 } Loader;
 
 typedef struct {
@@ -48,15 +49,16 @@ static GPtrArray *read_fragments(const Loader *loader, const Input *input, Sourc
     FunctionFilter filter = {wants_function, &(FilterContext){loader, input->stem}};
     ReadOptions how = {.syntax = loader->options->syntax,
                        .filter = loader->selection ? &filter : NULL};
-    if (!refuse_foreign_file(input->path, input->bytes, input->length, error))
+    if (source->language != LANGUAGE_IR && !refuse_foreign_file(input->path, input->bytes, input->length, error))
         return NULL;
     if (is_table(input->path)) {
         g_autofree char *text = text_from_bytes(input->bytes, input->length, input->path, error);
         return text ? read_hex_blocks(source, text, error) : NULL;
     }
-    if (needs_compiler(input->path, input->bytes)) {
-        g_autofree char *assembly = compile_source(source, loader->options, input->variant, error);
-        how.syntax = g_str_has_suffix(input->path, ".S") ? how.syntax : "att";
+    if (source->language != LANGUAGE_NONE) {
+        g_autofree char *assembly = compile_source(source, input->bytes, input->length,
+                                                   loader->options, input->variant, error);
+        how.syntax = source->language == LANGUAGE_PREPROCESSED ? how.syntax : "att";
         if (!assembly || !read_assembly(source, assembly, &how, error))
             return NULL;
     } else if (!read_source(source, input->bytes, input->length, &how, error)) {
@@ -138,11 +140,12 @@ static bool add_kernels(Loader *loader, const Input *input, Source *source, GErr
 static bool load_input(Loader *loader, Input input, GError **error)
 {
     const LoadOptions *options = loader->options;
-    bool has_variants = options->variant_count > 0 && needs_compiler(input.path, input.bytes);
+    Language language = language_of(input.path, input.bytes);
+    bool has_variants = options->variant_count > 0 && language != LANGUAGE_NONE;
     g_autoptr(Notes) notes = notes_new(input.path);
     bool loaded = true;
     for (int i = 0; loaded && i < (has_variants ? options->variant_count : 1); i++) {
-        g_auto(Source) source = {.target = loader->target, .path = input.path, .notes = notes};
+        g_auto(Source) source = {.target = loader->target, .path = input.path, .notes = notes, .language = language, .scratch = &loader->scratch};
         input.variant = has_variants ? &options->variants[i] : NULL;
         loaded = add_kernels(loader, &input, &source, error);
     }
@@ -170,6 +173,7 @@ static void loader_clear(Loader *loader)
     g_hash_table_unref(loader->name_counts);
     g_clear_pointer(&loader->selection, selection_free);
     g_ptr_array_unref(loader->barren);
+    scratch_clear(&loader->scratch);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
 

@@ -5,6 +5,7 @@
 
 #include "kernel/load.h"
 #include "kernel/notes.h"
+#include "kernel/scratch.h"
 #include "support/text.h"
 #include "llvm/listing.h"
 
@@ -14,10 +15,21 @@ typedef enum {
     FORM_BARE_DISASSEMBLY, /* a listing without them */
 } Form;
 
+typedef enum {
+    LANGUAGE_NONE, /* what needs no compiler */
+    LANGUAGE_C,    /* and C++ */
+    LANGUAGE_FORTRAN,
+    LANGUAGE_RUST,
+    LANGUAGE_IR,
+    LANGUAGE_PREPROCESSED, /* assembly with the directives of C */
+} Language;
+
 typedef struct {
     Target *target;
     const char *path;
     Notes *notes;
+    Language language;
+    Scratch *scratch;
     Listing *listing;
     Form form;
     GArray *source_lines; /* of compiled code: the source's line for each line of assembly */
@@ -77,13 +89,14 @@ bool read_disassembly(Source *source, const char *text, const ReadOptions *optio
 /* hex.c: a fragment for each good row. */
 GPtrArray *read_hex_blocks(Source *source, const char *text, GError **error);
 
-/* compile.c */
-bool needs_compiler(const char *path, const char *text);
-char *compile_source(Source *source, const LoadOptions *options, const Variant *variant,
-                     GError **error);
+/* languages.c and compile.c */
+Language language_of(const char *path, const char *bytes);
+char *compile_source(Source *source, const char *bytes, size_t length, const LoadOptions *options,
+                     const Variant *variant, GError **error);
 
 /* compiler_target.c */
 char *cpu_flag(const Target *target);
+const char *generic_cpu_flag(const Target *target); /* one that old compilers know, or NULL */
 char *target_flag(const Target *target); /* for clang */
 
 /* markers.c: a fragment for each region that is not empty; NULL on error. Without markers, no

@@ -247,7 +247,6 @@ def test_a_damaged_or_foreign_object_is_refused(run, tool, tmp_path):
     ("k.bmp", b"BM6\0\0\0", "a BMP picture"),
     ("k.csv", b"PK\3\4\x14\0\0\0", "a ZIP archive"),
     ("k.s.xz", b"\xfd7zXZ\0\0", "compressed with xz"),
-    ("k.ll", b"; ModuleID = 'k.c'\ndefine void @f() {\n", "LLVM IR"),
     ("k.a", b"!<arch>\n/   ", "an archive")])
 def test_a_file_that_is_not_code_is_named(run, tmp_path, name, start, kind):
     (tmp_path / name).write_bytes(start)
