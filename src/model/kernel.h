@@ -33,7 +33,15 @@ typedef struct {
     int cycles;
     int units;     /* free members that a group must have */
     bool reserved; /* blocks the group and holds no unit */
+    bool is_edited;
+    uint8_t origin; /* if so, the resource that the model gave this work */
 } ResourceUse;
+
+/* The resource by which to tell what a use is for. */
+static inline int origin_of(const ResourceUse *use)
+{
+    return use->is_edited ? use->origin : use->resource;
+}
 
 /* An entry of the scheduling class, before lowering subtracts units from their groups. */
 typedef struct {
@@ -202,6 +210,7 @@ typedef struct {
     ResourceMask groups; /* none of these may be reserved when it issues */
     bool overlapping_groups;
     bool issues_immediately;
+    bool has_no_port; /* editing has left some of its work without one */
 
     bool may_load;
     bool may_store;
@@ -209,6 +218,7 @@ typedef struct {
     bool store_barrier;
     bool has_side_effects;
     bool is_call;
+    bool is_fp_arithmetic;
     bool begins_group;
     bool ends_group;
     bool retires_out_of_order;

@@ -28,6 +28,8 @@ typedef enum {
     SIZE_STORE_QUEUE,
     SIZE_UOP_QUEUE, /* 0: the machine has none */
     SIZE_DECODER_THROUGHPUT,
+    SIZE_SCHEDULER, /* pooled, on top of the buffers */
+    SIZE_ISSUE_WIDTH,
     SIZE_REGISTER_FILE,                                    /* + file; file 0 is the pool */
     SIZE_BUFFER = SIZE_REGISTER_FILE + MAX_REGISTER_FILES, /* + resource; 0: a dispatch hazard */
     SIZE_COUNT = SIZE_BUFFER + MAX_RESOURCES
@@ -47,6 +49,9 @@ typedef struct {
     bool eliminates_only_zero_moves;
 } RegisterFile;
 
+/* The registers that prf.int and prf.fp stand for. Flags and masks are in neither. */
+typedef enum { BANK_NONE, BANK_INT, BANK_FP, BANKS } Bank;
+
 /* A register's number in LLVM. */
 typedef uint16_t RegisterId;
 
@@ -60,6 +65,7 @@ typedef struct {
     bool artificial;
     bool is_narrow_part; /* 8 or 16 bits of an x86 integer register */
     bool allows_move_elimination;
+    Bank bank;
     int file;        /* 0 if no file of the model holds it */
     int cost;        /* physical registers that one mapping takes */
     RegisterId root; /* the register that it is renamed as, or NO_REGISTER */
@@ -108,6 +114,25 @@ typedef struct {
     bool counts_fused_uops; /* an addition from memory is one micro-op */
 } BasicTimings;
 
+/* The ports that alu_ports and its like count. A store may take one from each of two sets, for its
+ * address and for its data; the first is the scarcer. */
+typedef enum {
+    PORTS_ALU,
+    PORTS_FP,
+    PORTS_LOAD,
+    PORTS_STORE,
+    PORTS_STORE_OTHER,
+    PORT_SETS
+} PortSetKind;
+
+typedef struct {
+    ResourceMask ports;     /* plain resources of the model; 0 if they are not known */
+    ResourceMask behind;    /* the other units that this work needs, which grow with the ports */
+    int wanted;             /* how many there are to be, or 0 for those of the model */
+    int extra;              /* the resource that holds the added ports, or 0 if there is none */
+    ResourceMask displaced; /* the members of the group whose place that took, in a full model */
+} PortSet;
+
 typedef struct {
     const char *cpu;
     const char *llvm_cpu; /* the same, unless LLVM takes that for an alias */
@@ -124,14 +149,27 @@ typedef struct {
 
     Resource resources[MAX_RESOURCES]; /* in model order: LLVM's index less one */
     int resource_count;
+    int new_port_count; /* those of new_ports, which follow the model's resources */
+    int made_count;     /* the resources after those, which editing has made: see port_map.h */
+    PortSet port_sets[PORT_SETS];
+    int edited_alu;          /* what basics.alu has become, or 0 if that is as it was */
     int load_queue_resource; /* or NO_RESOURCE */
     int store_queue_resource;
 
     RegisterFile files[MAX_REGISTER_FILES]; /* files[0] is the pool, named "all" */
     int file_count;
+    int bank_files[BANKS];     /* the model's file for each bank, or 0 */
+    bool has_added_files;      /* the model has none, and files[bank] was added for each bank */
+    int register_bits[BANKS];  /* of the widest register */
     const Register *registers; /* by RegisterId */
     int register_count;
     RegisterId stack_pointer; /* that pushes and pops move, or NO_REGISTER */
 } Machine;
+
+/* The file that a write of the register takes from besides the pool, or 0. */
+static inline int file_of(const Machine *machine, const Register *reg)
+{
+    return machine->has_added_files ? (int)reg->bank : reg->file;
+}
 
 #endif
