@@ -41,6 +41,9 @@ const char *target_default_triple(const Target *target); /* the CPU's own, or NU
 bool target_has_feature(const Target *target, const char *name); /* "avx2" */
 bool target_is(const Target *target, const char *backend); /* "X86", "AArch64", "ARM", "RISCV" */
 
+/* The length of a scalable vector, in SVE or RISC-V. */
+int target_vector_bytes(const Target *target);
+
 /* What is doubtful about the options, such as an unknown feature; ends with NULL. */
 const char *const *target_warnings(const Target *target);
 

@@ -155,6 +155,19 @@ bool target_has_feature(const Target *target, const char *name)
     return feature && target->subtarget->hasFeature(feature->Value);
 }
 
+// LLVM's MC layer knows no length for SVE. Few cores have more than the least.
+int target_vector_bytes(const Target *target)
+{
+    if (target->triple.isRISCV())
+        for (int bits = 65536; bits >= 32; bits /= 2)
+            if (target_has_feature(target, ("zvl" + std::to_string(bits) + "b").c_str()))
+                return bits / 8;
+    llvm::StringRef cpu = target->machine.cpu;
+    if (cpu == "neoverse-v1" || cpu == "neoverse-512tvb" || cpu == "fujitsu-monaka")
+        return 32;
+    return cpu == "a64fx" ? 64 : 16;
+}
+
 bool target_is(const Target *target, const char *backend)
 {
     return StringRef(target->backend->getBackendName()) == backend;

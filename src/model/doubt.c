@@ -13,6 +13,7 @@ const char *const DOUBT_NAMES[DOUBT_KINDS] = {
     [DOUBT_VECTOR_STATE] = "vector-state",
     [DOUBT_UNSTEADY] = "unsteady",
     [DOUBT_RANGE] = "range",
+    [DOUBT_WORK] = "work",
 };
 
 void doubts_add(GArray **doubts, DoubtKind kind, int instruction, const char *text)

@@ -18,6 +18,7 @@ typedef enum {
     DOUBT_VECTOR_STATE,
     DOUBT_UNSTEADY,
     DOUBT_RANGE, /* of a knee, and not of a kernel */
+    DOUBT_WORK,  /* of a comparison */
     DOUBT_KINDS
 } DoubtKind;
 

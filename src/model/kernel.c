@@ -29,6 +29,7 @@ Kernel *kernel_copy(const Kernel *kernel)
         .instructions = DUPLICATE(kernel->instructions, kernel->count),
         .count = kernel->count,
         .is_loop = kernel->is_loop,
+        .workload = kernel->workload,
         .text = g_strdup(kernel->text),
         .layout = g_strdup(kernel->layout),
         .file = g_strdup(kernel->file),

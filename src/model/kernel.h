@@ -231,6 +231,24 @@ typedef struct {
     InstructionInfo info;
 } Instruction;
 
+/* A compiler makes several loops of one in the source. */
+typedef enum {
+    ROLE_MAIN,
+    ROLE_REMAINDER, /* takes the trips that the main loop leaves */
+    ROLE_FALLBACK   /* runs in its place, as when arrays overlap */
+} LoopRole;
+
+/* What one iteration gets done. A count is NaN where the code does not tell. */
+typedef struct {
+    bool is_counted; /* otherwise nothing is known, whatever the other members hold */
+    double elements; /* trips of the source's loop */
+    double flops;
+    double bytes_loaded;
+    double bytes_stored;
+    int flop_bytes; /* the size of the numbers in most of its flops, or 0 */
+    LoopRole role;
+} Workload;
+
 typedef struct {
     char *name;
     char *symbol_name; /* the name with its function spelt as the linker does; NULL if the same */
@@ -238,6 +256,7 @@ typedef struct {
     Instruction *instructions;
     int count;
     bool is_loop; /* it ends in a branch to its start; otherwise it is straight code */
+    Workload workload;
 
     char *text;   /* assembly from which restore_kernel() lowers exactly this kernel again */
     char *layout; /* what that text lacks: is_loop, lengths in bytes and the values of symbols */
