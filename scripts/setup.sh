@@ -25,12 +25,6 @@ has_llvm() {
         [[ $(llvm-config --version) == 22.* ]]
 }
 
-# Debian's LLVM archives link to zstd, but llvm-22-dev does not bring it. Another LLVM may need none.
-has_zstd_for_llvm() {
-    pkg-config libzstd || { has_llvm && [[ ! -d /usr/lib/llvm-22/lib/cmake/llvm ]]; } ||
-        [[ -n ${LLVM_DIR:-}${LLVM_ROOT:-} ]]
-}
-
 has_hdf5() {
     [[ -n ${HDF5_ROOT:-} ]] || pkg-config hdf5 || has_program h5cc
 }
@@ -52,7 +46,7 @@ need_to_run() {
     need ninja-build has_program ninja make
     need pkg-config has_program pkg-config
     need llvm-22-dev has_llvm
-    need libzstd-dev has_zstd_for_llvm
+    need libzstd-dev pkg-config libzstd
     need libhdf5-dev has_hdf5
     need libgsl-dev pkg-config gsl
     need libglib2.0-dev pkg-config glib-2.0

@@ -1,0 +1,1 @@
+add_folder(trace USES support LIBRARIES PkgConfig::ZSTD PkgConfig::DEFLATE)
