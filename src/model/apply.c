@@ -34,8 +34,8 @@ void apply_to_machine(Machine *machine, const Setting *settings, int count)
         if (size >= 0)
             machine->sizes[size] = size_from_value(setting->value);
         else if (is_mechanism(parameter))
-            ((int32_t *)&machine->mechanisms)[parameter->kind - PARAMETER_MECHANISM] =
-                size_from_value(setting->value);
+            ((int64_t *)&machine->mechanisms)[parameter->kind - PARAMETER_MECHANISM] =
+                setting->value == INFINITY ? UNLIMITED : (int64_t)setting->value;
         else if (parameter->kind == PARAMETER_UNITS)
             set_units(machine, parameter->index, (int)setting->value);
         else if (parameter->kind == PARAMETER_NOALIAS)

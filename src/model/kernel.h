@@ -183,6 +183,8 @@ typedef struct {
     Encoding encoding;
     Operation operation;
     Condition condition;
+    bool is_indirect; /* a jump or a call whose target is in a register or in memory */
+    bool is_stand_in; /* the model lacks it, and it has the timing of another */
     MemoryOperand *memory_operands;
     int memory_operand_count;
     MemoryDependence *dependences; /* of its loads, the youngest store first */
@@ -249,6 +251,8 @@ typedef struct {
     LoopRole role;
 } Workload;
 
+typedef struct Program Program;
+
 typedef struct {
     char *name;
     char *symbol_name; /* the name with its function spelt as the linker does; NULL if the same */
@@ -257,6 +261,7 @@ typedef struct {
     int count;
     bool is_loop; /* it ends in a branch to its start; otherwise it is straight code */
     Workload workload;
+    Program *program; /* NULL, or the recorded run whose distinct instructions these are */
 
     char *text;   /* assembly from which restore_kernel() lowers exactly this kernel again */
     char *layout; /* what that text lacks: is_loop, lengths in bytes and the values of symbols */

@@ -71,35 +71,57 @@ typedef struct {
     RegisterId root; /* the register that it is renamed as, or NO_REGISTER */
 } Register;
 
+typedef enum { CACHE_L1I, CACHE_L1D, CACHE_L2, CACHE_L3, CACHE_LEVELS } CacheLevel;
+
+typedef struct {
+    int64_t size; /* 0: there is no such level; UNLIMITED: it always hits */
+    int64_t ways;
+    int64_t latency;
+    int64_t mshrs;
+} Cache;
+
 /* What real cores have and LLVM's pipeline lacks. Each member is the parameter of the same name. */
 typedef struct {
-    int32_t fetch_bytes;
-    int32_t predecode_width;
-    int32_t length_prefix_penalty;
-    int32_t decode_width;
-    int32_t complex_decoders;
-    int32_t last_decoder_fuses;
-    int32_t decoder_uops;
-    int32_t microcode_penalty;
-    int32_t uop_cache_size;
-    int32_t uop_cache_width;
-    int32_t taken_branches;
+    int64_t fetch_bytes;
+    int64_t predecode_width;
+    int64_t length_prefix_penalty;
+    int64_t decode_width;
+    int64_t complex_decoders;
+    int64_t last_decoder_fuses;
+    int64_t decoder_uops;
+    int64_t microcode_penalty;
+    int64_t uop_cache_size;
+    int64_t uop_cache_width;
+    int64_t taken_branches;
 
-    int32_t split_uops;
-    int32_t micro_fusion;
-    int32_t unlamination;
-    int32_t macro_fusion;
-    int32_t arithmetic_fusion;
-    int32_t move_elimination;
-    int32_t stack_engine;
-    int32_t partial_merge;
-    int32_t complex_lea_latency;
+    int64_t split_uops;
+    int64_t micro_fusion;
+    int64_t unlamination;
+    int64_t macro_fusion;
+    int64_t arithmetic_fusion;
+    int64_t move_elimination;
+    int64_t stack_engine;
+    int64_t partial_merge;
+    int64_t complex_lea_latency;
 
-    int32_t memory_dependences;
-    int32_t store_forward_latency;
-    int32_t forward_failure_latency;
-    int32_t fast_pointer_chase;
-    int32_t atomic_latency;
+    int64_t memory_dependences;
+    int64_t store_forward_latency;
+    int64_t forward_failure_latency;
+    int64_t fast_pointer_chase;
+    int64_t atomic_latency;
+
+    Cache caches[CACHE_LEVELS];
+    int64_t l2_bandwidth;
+    int64_t l3_bandwidth;
+    int64_t line_size;
+    int64_t memory_latency;
+    int64_t memory_bandwidth;
+    int64_t prefetch_distance;
+    int64_t footprint;
+
+    int64_t predictor_size;
+    int64_t btb_size;
+    int64_t mispredict_penalty;
 } Mechanisms;
 
 /* How the model treats the simplest instructions, which shows what its ports are for. */
@@ -140,6 +162,7 @@ typedef struct {
     const char *arch; /* the triple's first part */
     bool in_order;
     bool noalias;
+    bool runs_recordings; /* among the kernels of its study */
     int32_t sizes[SIZE_COUNT]; /* no limit is UNLIMITED */
     int call_latency;
     Mechanisms mechanisms;

@@ -18,7 +18,20 @@ Mechanisms stock_mechanisms(const Machine *machine)
                         .taken_branches = UNLIMITED,
                         .arithmetic_fusion = true,
                         .store_forward_latency = load_latency,
-                        .forward_failure_latency = load_latency + FAILED_FORWARD_PENALTY};
+                        .forward_failure_latency = load_latency + FAILED_FORWARD_PENALTY,
+                        /* Until a level is given a size, the rest only stands ready. */
+                        .caches = {[CACHE_L1I] = {UNLIMITED, 8, load_latency, UNLIMITED},
+                                   [CACHE_L1D] = {UNLIMITED, 8, load_latency, UNLIMITED},
+                                   [CACHE_L2] = {0, 8, 14, UNLIMITED},
+                                   [CACHE_L3] = {0, 16, 45, UNLIMITED}},
+                        .l2_bandwidth = UNLIMITED,
+                        .l3_bandwidth = UNLIMITED,
+                        .line_size = 64,
+                        .memory_latency = 250,
+                        .memory_bandwidth = UNLIMITED,
+                        .predictor_size = UNLIMITED,
+                        .btb_size = UNLIMITED,
+                        .mispredict_penalty = 15};
 }
 
 bool has_mechanisms(const Machine *machine)

@@ -1,6 +1,7 @@
 /* The values of parameters: what they are, what they may be, and when they cannot act. */
 #include "model/parameter.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -86,7 +87,7 @@ static double value_of_matches(const Parameter *parameter, const Machine *machin
     return most >= 0 && (least == most || only_shortens(parameter)) ? (double)most : NAN;
 }
 
-static double value_from_size(int32_t size)
+static double value_from_size(int64_t size)
 {
     return size == UNLIMITED ? INFINITY : (double)size;
 }
@@ -97,9 +98,11 @@ double parameter_value(const Parameter *parameter, const Machine *machine,
     int size = parameter_size_index(parameter);
     if (size >= 0)
         return value_from_size(machine->sizes[size]);
-    if (is_mechanism(parameter))
-        return value_from_size(
-            ((const int32_t *)&machine->mechanisms)[parameter->kind - PARAMETER_MECHANISM]);
+    if (is_mechanism(parameter)) {
+        const int64_t value =
+            ((const int64_t *)&machine->mechanisms)[parameter->kind - PARAMETER_MECHANISM];
+        return parameter_row(parameter)->allows_unlimited ? value_from_size(value) : (double)value;
+    }
     switch (parameter->kind) {
     case PARAMETER_UNITS:
         return machine->resources[parameter->index].units;
@@ -116,7 +119,7 @@ double parameter_value(const Parameter *parameter, const Machine *machine,
 
 char *parameter_range_text(const ParameterRow *row)
 {
-    return g_strdup_printf("%d..%d%s", row->minimum, row->maximum,
+    return g_strdup_printf("%d..%" PRId64 "%s", row->minimum, row->maximum,
                            row->allows_unlimited ? ", unlimited" : "");
 }
 
@@ -125,7 +128,8 @@ static bool fail_on_value(const Parameter *parameter, const char *text, GError *
     const ParameterRow *row = parameter_row(parameter);
     if (row->is_switch)
         return fail(error, ERROR_USAGE, "%s cannot be %s; give yes or no", parameter->name, text);
-    return fail(error, ERROR_USAGE, "%s cannot be %s; give a whole number from %d to %d%s",
+    return fail(error, ERROR_USAGE,
+                "%s cannot be %s; give a whole number from %d to %" PRId64 "%s",
                 parameter->name, text, row->minimum, row->maximum,
                 row->allows_unlimited ? ", or unlimited" : "");
 }

@@ -27,11 +27,11 @@ typedef enum {
     PARAMETER_BUSY,
     PARAMETER_UOPS,
     PARAMETER_MECHANISM, /* + the place of its member in Mechanisms */
-    PARAMETER_KINDS = PARAMETER_MECHANISM + sizeof(Mechanisms) / sizeof(int32_t)
+    PARAMETER_KINDS = PARAMETER_MECHANISM + sizeof(Mechanisms) / sizeof(int64_t)
 } ParameterKind;
 
 #define MECHANISM_KIND(member)                                                                     \
-    ((ParameterKind)(PARAMETER_MECHANISM + offsetof(Mechanisms, member) / sizeof(int32_t)))
+    ((ParameterKind)(PARAMETER_MECHANISM + offsetof(Mechanisms, member) / sizeof(int64_t)))
 
 /* What follows the dot in a name. */
 typedef enum { OF_MACHINE, OF_FILE, OF_RESOURCE, OF_UNIT, OF_INSTRUCTIONS } Subject;
@@ -42,9 +42,10 @@ typedef struct {
     Subject subject;
     int size; /* its SizeIndex, to which the file or resource is added; or -1 */
     int minimum;
-    int maximum;
+    int64_t maximum;
     bool allows_unlimited;
     bool is_switch;     /* yes or no */
+    bool is_binary;     /* it may be written 32K, 1M or 1G */
     bool slows;         /* more of it is slower, as with a latency */
     bool acts_in_order; /* on an in-order core too */
     const char *units;

@@ -1,6 +1,7 @@
 #include "model/parameter.h"
 
-enum { MAX_UNITS = 32 };
+enum { MAX_UNITS = 32, MAX_CACHE_BYTES = 1 << 29, MAX_WAYS = 64, MAX_MISSES = 1024 };
+#define MAX_FOOTPRINT (INT64_C(1) << 40)
 
 #define SIZE(index, least) .size = (index), .minimum = (least), .maximum = MAX_SIZE
 #define OTHER(least, most) .size = -1, .minimum = (least), .maximum = (most)
@@ -16,6 +17,20 @@ enum { MAX_UNITS = 32 };
     MECHANISM(member, OTHER(0, 1), .is_switch = true, .units = "1", .help = (text))
 #define SLOWING_SWITCH(member, text)                                                               \
     MECHANISM(member, OTHER(0, 1), .is_switch = true, .slows = true, .units = "1", .help = (text))
+#define NAMED(member, name, ...) [MECHANISM_KIND(member)] = {name, NULL, OF_MACHINE, __VA_ARGS__}
+#define BYTES(least, most) OTHER(least, most), .is_binary = true, .units = "bytes"
+#define BANDWIDTH(member, name, text)                                                              \
+    NAMED(member, name, OTHER(1, MAX_SIZE), .allows_unlimited = true, .units = "bytes per cycle",  \
+          .help = (text))
+#define CACHE(level, name, cache, latency_text)                                                    \
+    NAMED(caches[level].size, name ".size", BYTES(0, MAX_CACHE_BYTES), .allows_unlimited = true,   \
+          .help = "The size of the " cache ". 0: there is none. Unlimited: it always hits."),      \
+        NAMED(caches[level].ways, name ".ways", OTHER(1, MAX_WAYS), .units = "ways",               \
+              .help = "The lines in each of its sets, of which the least recently used goes."),    \
+        NAMED(caches[level].latency, name ".latency", OTHER(0, MAX_CYCLES), .slows = true,         \
+              .units = "cycles", .help = (latency_text)),                                          \
+        NAMED(caches[level].mshrs, name ".mshrs", OTHER(1, MAX_MISSES), .allows_unlimited = true,  \
+              .units = "misses", .help = "The lines that it can be waiting for at once.")
 
 const ParameterRow PARAMETER_TABLE[PARAMETER_KINDS] = {
     [PARAMETER_DISPATCH_WIDTH] = {"dispatch_width", NULL, OF_MACHINE, SIZE(SIZE_DISPATCH_WIDTH, 1),
@@ -133,4 +148,30 @@ const ParameterRow PARAMETER_TABLE[PARAMETER_KINDS] = {
     SWITCH(fast_pointer_chase, "Whether a load is a cycle faster if its base comes from a load, "
                                "with no index and a displacement from 0 to 2047."),
     CYCLES(atomic_latency, "From the start of one locked instruction to that of the next."),
+
+    CACHE(CACHE_L1I, "l1i", "instruction cache",
+          "The part of a lower level's latency that the front end hides on a miss."),
+    CACHE(CACHE_L1D, "l1d", "first-level data cache",
+          "From an integer load to its use, on a hit. Every other load moves with it."),
+    CACHE(CACHE_L2, "l2", "second-level cache", "From a load to its use, if the line is there."),
+    CACHE(CACHE_L3, "l3", "third-level cache", "From a load to its use, if the line is there."),
+    BANDWIDTH(l2_bandwidth, "l2.bandwidth",
+              "What the second-level cache can deliver and take back in a cycle."),
+    BANDWIDTH(l3_bandwidth, "l3.bandwidth", "The same for the third level."),
+    MECHANISM(line_size, BYTES(16, 1024), .help = "The line of every cache."),
+    NAMED(memory_latency, "memory.latency", OTHER(0, MAX_CYCLES), .slows = true, .units = "cycles",
+          .help = "From a load to its use, if no cache has the line."),
+    BANDWIDTH(memory_bandwidth, "memory.bandwidth",
+              "What memory can deliver to this core, and take back from it, in a cycle."),
+    MECHANISM(prefetch_distance, OTHER(0, 64), .units = "lines",
+              .help = "How far the prefetcher runs ahead of a stream. 0: there is none."),
+    MECHANISM(footprint, BYTES(0, MAX_FOOTPRINT), .slows = true,
+              .help = "The data that a loop passes over again and again, shared among its "
+                      "streams. 0: every access hits. A recording has its own addresses."),
+
+    MECHANISM(predictor_size, BYTES(0, 1 << 24), .allows_unlimited = true,
+              .help = "The tables that predict branches. Unlimited: they are never wrong."),
+    MECHANISM(btb_size, OTHER(1, 1 << 20), .allows_unlimited = true, .is_binary = true,
+              .units = "entries", .help = "The taken branches whose targets are remembered."),
+    CYCLES(mispredict_penalty, "What a mispredicted branch costs if its operands are ready."),
 };

@@ -94,6 +94,13 @@ typedef struct {
     int64_t store_queue_occupancy;
     int64_t load_queue_peak;
     int64_t store_queue_peak;
+
+    /* Of a recording, or of a loop with a footprint. */
+    int64_t cache_accesses[CACHE_LEVELS];
+    int64_t cache_misses[CACHE_LEVELS];
+    int64_t branches;
+    int64_t mispredicts;
+    double sampling_error;
 } Statistics;
 
 #endif

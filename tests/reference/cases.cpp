@@ -129,7 +129,7 @@ class SettingMaker
         int percent = random.pick<int>({0, 10, 30, 30, 60, 60, 95});
         for (int kind = PARAMETER_MECHANISM; kind < PARAMETER_KINDS; kind++) {
             const ParameterRow &row = PARAMETER_TABLE[kind];
-            int most = std::min(row.maximum, random.pick<int>({2, 4, 6, 6, 20, 70}));
+            int most = std::min<int>(row.maximum, random.pick<int>({2, 4, 6, 6, 20, 70}));
             int value = row.is_switch ? random.chance(85) : random.between(row.minimum, most);
             if (random.chance(percent))
                 settings.push_back({parameter_of(&machine, ParameterKind(kind), 0), double(value)});
