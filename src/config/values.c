@@ -43,7 +43,7 @@ static bool parse_amount(const char *text, Amount *amount)
     amount->percent = g_str_has_suffix(number, "%");
     if (amount->percent)
         number[strlen(number) - 1] = '\0';
-    return parse_number(number, &amount->number);
+    return parse_binary_number(number, &amount->number);
 }
 
 static bool check_percentage(const Scale *scale, double percentage, GError **error)

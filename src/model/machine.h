@@ -162,7 +162,7 @@ typedef struct {
     const char *arch; /* the triple's first part */
     bool in_order;
     bool noalias;
-    bool runs_recordings; /* among the kernels of its study */
+    bool runs_recordings;      /* among the kernels of its study */
     int32_t sizes[SIZE_COUNT]; /* no limit is UNLIMITED */
     int call_latency;
     Mechanisms mechanisms;

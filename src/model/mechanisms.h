@@ -16,4 +16,10 @@ bool recounts_uops(const Machine *machine);
 /* Whether anything can keep instructions from reaching dispatch. */
 bool limits_front_end(const Mechanisms *mechanisms);
 
+/* Whether its kernels have addresses for the caches to act on. */
+static inline bool meets_memory(const Machine *machine)
+{
+    return machine->runs_recordings || machine->mechanisms.footprint;
+}
+
 #endif

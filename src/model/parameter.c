@@ -128,8 +128,7 @@ static bool fail_on_value(const Parameter *parameter, const char *text, GError *
     const ParameterRow *row = parameter_row(parameter);
     if (row->is_switch)
         return fail(error, ERROR_USAGE, "%s cannot be %s; give yes or no", parameter->name, text);
-    return fail(error, ERROR_USAGE,
-                "%s cannot be %s; give a whole number from %d to %" PRId64 "%s",
+    return fail(error, ERROR_USAGE, "%s cannot be %s; give a whole number from %d to %" PRId64 "%s",
                 parameter->name, text, row->minimum, row->maximum,
                 row->allows_unlimited ? ", or unlimited" : "");
 }
@@ -164,7 +163,8 @@ bool parameter_parse(const Parameter *parameter, const char *text, double *value
         return true;
     if (g_ascii_strcasecmp(word, "unlimited") == 0) {
         *value = INFINITY;
-    } else if (!parse_number(word, value)) {
+    } else if (!(parameter_row(parameter)->is_binary ? parse_binary_number : parse_number)(word,
+                                                                                           value)) {
         g_autofree char *shown = excerpt_text(word);
         g_autofree char *quoted = g_strdup_printf("'%s'", shown);
         return fail_on_value(parameter, quoted, error);

@@ -82,7 +82,8 @@ GArray *parameter_expand(const Machine *baseline, const char *pattern)
         g_autofree char *name = g_ascii_strdown(parameter->name, -1);
         bool wanted = strcmp(folded, "all") == 0 ? is_finite_size(parameter, baseline)
                                                  : g_pattern_match_simple(folded, name);
-        if (wanted && !parameter_inert_reason(parameter, baseline))
+        bool is_idle = parameter->kind >= MECHANISM_KIND(caches) && !meets_memory(baseline);
+        if (wanted && !is_idle && !parameter_inert_reason(parameter, baseline))
             g_array_append_val(matches, *parameter);
     }
     return matches;

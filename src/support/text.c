@@ -154,6 +154,22 @@ bool parse_number(const char *text, double *value)
     return end != text && is_blank(end) && isfinite(*value);
 }
 
+bool parse_binary_number(const char *text, double *value)
+{
+    static const char PREFIXES[] = "kmgt";
+    g_autofree char *number = g_strstrip(g_ascii_strdown(text, -1));
+    char *prefix = strpbrk(number, PREFIXES);
+    if (!prefix)
+        return parse_number(number, value);
+    const int power = 1 + (int)(strchr(PREFIXES, *prefix) - PREFIXES);
+    const bool is_unit = g_strv_contains((const char *[]){"", "b", "i", "ib", NULL}, prefix + 1);
+    *prefix = '\0';
+    if (!is_unit || !parse_number(number, value))
+        return false;
+    *value = ldexp(*value, 10 * power);
+    return isfinite(*value);
+}
+
 bool parse_integer(const char *text, int64_t *value)
 {
     char *end;
