@@ -1,5 +1,6 @@
 /* Parses a recording's tables, and refuses any that would mislead their users. */
 #include "support/text.h"
+#include "trace/arch.h"
 #include "trace/format.h"
 
 typedef struct {
@@ -40,8 +41,7 @@ static void take_description(Parser *parser)
 {
     Recording *recording = parser->recording;
     recording->arch = take_text(parser);
-    require(parser, g_strv_contains((const char *[]){"x86_64", "aarch64", "riscv64", NULL},
-                                    recording->arch));
+    require(parser, arch_named(recording->arch));
     recording->command = take_text(parser);
     recording->notes = take_array(parser, &recording->note_count, 1, sizeof(char *));
     for (uint32_t i = 0; i < recording->note_count && !parser->cursor.failed; i++)
