@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/resolver.h"
+#include "model/port_rules.h"
 
 typedef struct {
     const Resolver *resolver;
@@ -27,8 +28,14 @@ GArray *expand_pattern(const Machine *machine, const Entry *entry, GError **erro
     return NULL;
 }
 
-bool named_in(const Config *config, const char *section, const Parameter *parameter)
+bool named_in(const Study *study, const Config *config, const char *section,
+              const Parameter *parameter)
 {
+    for (ParameterKind kind = PARAMETER_PRF_INT; kind <= PARAMETER_PRF_FP; kind++) {
+        Parameter alias = parameter_of(study->stock, kind, 0);
+        if (parameter_equal(&alias, parameter) && config_entry(config, section, alias.name))
+            return true;
+    }
     return config_entry(config, section, parameter->name) != NULL;
 }
 
@@ -36,6 +43,9 @@ bool named_in(const Config *config, const char *section, const Parameter *parame
 static double value_under_settings(const Resolver *resolver, const Parameter *parameter)
 {
     const Study *study = resolver->study;
+    if (parameter->kind == PARAMETER_RUNS)
+        return port_rule_value(parameter, &study->baseline, resolver->kernels,
+                               resolver->kernel_count, study->settings, study->setting_count);
     g_autoptr(GArray) alike = g_array_new(FALSE, FALSE, sizeof(Setting));
     for (int i = 0; i < study->setting_count; i++)
         if (study->settings[i].parameter.kind == parameter->kind ||
@@ -57,7 +67,7 @@ Scale scale_of(const Resolver *resolver, const Parameter *parameter)
     const Study *study = resolver->study;
     Scale scale = {.parameter = *parameter};
     scale.stock =
-        parameter_value(parameter, study->stock, resolver->kernels, resolver->kernel_count);
+        parameter_value(parameter, &study->extended, resolver->kernels, resolver->kernel_count);
     const Setting *set = find_setting(study->settings, study->setting_count, parameter);
     scale.baseline = set ? set->value : value_under_settings(resolver, parameter);
     return scale;
@@ -83,6 +93,15 @@ bool is_from_model(const Study *study, const Setting *setting)
     return given && given->value == setting->value;
 }
 
+static void take_settings(Builder *builder, bool changes_machine)
+{
+    Study *study = builder->resolver->study;
+    study->settings = (Setting *)builder->settings->data;
+    study->setting_count = (int)builder->settings->len;
+    if (changes_machine)
+        study->baseline = changed_machine(study->stock, study->settings, study->setting_count);
+}
+
 static bool set_parameter(Builder *builder, const Parameter *parameter, const Entry *entry,
                           GError **error)
 {
@@ -97,13 +116,33 @@ static bool set_parameter(Builder *builder, const Parameter *parameter, const En
             g_array_remove_index(settings, i);
     if (parameter_check(parameter, setting.value, NULL))
         g_array_append_val(settings, setting);
+    take_settings(builder, parameter_row(parameter)->subject != OF_INSTRUCTIONS);
+    return true;
+}
 
-    study->settings = (Setting *)settings->data;
-    study->setting_count = (int)settings->len;
-    if (parameter_row(parameter)->subject != OF_INSTRUCTIONS) {
-        study->baseline = *study->stock;
-        apply_to_machine(&study->baseline, study->settings, study->setting_count);
+bool declare_port(const Machine *stock, const char *name, GArray *settings, GError **error)
+{
+    Machine machine = with_new_ports(stock, (const Setting *)settings->data, (int)settings->len);
+    Setting setting = {.value = 1};
+    if (!parameter_of_new_port(&machine, name, &setting.parameter, error))
+        return false;
+    if (setting.parameter.index == machine.resource_count)
+        g_array_append_val(settings, setting);
+    return true;
+}
+
+/* A file's new ports come before its other keys, which may name them. */
+static bool declare_ports(Builder *builder, const Config *config, GError **error)
+{
+    Study *study = builder->resolver->study;
+    const Entry *entry = config_entry(config, "machine", "new_ports");
+    g_auto(GStrv) names = entry_items(entry);
+    for (char **name = names; *name; name++) {
+        if (!declare_port(study->stock, *name, builder->settings, error))
+            return blame(error, entry);
+        take_settings(builder, true);
     }
+    study->extended = with_new_ports(study->stock, study->settings, study->setting_count);
     return true;
 }
 
@@ -120,7 +159,7 @@ static bool set_entry(Builder *builder, const Config *config, const Entry *entry
     const Study *study = builder->resolver->study;
     if (!is_pattern(entry->key)) {
         Parameter parameter;
-        if (!parameter_find(study->stock, entry->key, &parameter, error))
+        if (!parameter_find(&study->extended, entry->key, &parameter, error))
             return blame(error, entry);
         parameter.is_generated = builder->is_generated;
         return set_parameter(builder, &parameter, entry, error);
@@ -130,7 +169,7 @@ static bool set_entry(Builder *builder, const Config *config, const Entry *entry
         const Parameter *match = &g_array_index(matches, Parameter, i);
         double now = parameter_value(match, &study->baseline, NULL, 0);
         bool has_no_share = strchr(entry->value, '%') && (isinf(now) || now == 0);
-        if (!has_no_share && !named_in(config, "machine", match) &&
+        if (!has_no_share && !named_in(study, config, "machine", match) &&
             !set_parameter(builder, match, entry, error))
             return false;
     }
@@ -141,6 +180,8 @@ static bool apply_layer(Builder *builder, const Layers *layers, guint index, GEr
 {
     const Config *config = layers->configs->pdata[index];
     builder->is_generated = index < layers->machine_files || is_generated(config);
+    if (!declare_ports(builder, config, error))
+        return false;
     for (guint i = 0; i < config->entries->len; i++) {
         const Entry *entry = config->entries->pdata[i];
         if (entry_is_parameter(entry, "machine") && !set_entry(builder, config, entry, error))
@@ -164,10 +205,16 @@ static int compare_settings(const void *a, const void *b)
     return parameter_row(left)->subject == OF_INSTRUCTIONS ? 0 : left->index - right->index;
 }
 
-/* Leaves the settings in the study, even after an error. */
-static bool apply_layers(const Resolver *resolver, const Layers *layers, GError **error)
+/* Leaves the settings in the study, even after an error. The new ports of the `earlier` settings
+ * keep their places. */
+static bool apply_layers(const Resolver *resolver, const Layers *layers, const Setting *earlier,
+                         int earlier_count, GError **error)
 {
     Builder builder = {resolver, g_array_new(FALSE, FALSE, sizeof(Setting)), false};
+    for (int i = 0; i < earlier_count; i++)
+        if (earlier[i].parameter.kind == PARAMETER_NEW_PORT)
+            g_array_append_val(builder.settings, earlier[i]);
+    take_settings(&builder, true);
     resolver->study->model = layers->model;
     bool good = true;
     for (guint i = 0; good && i < layers->configs->len; i++)
@@ -183,7 +230,9 @@ bool resolve_baseline(const Resolver *resolver, GError **error)
     g_auto(Layers) layers = {0};
     return layers_of_config(&layers, study->config, NULL, study->stock, resolver->warnings,
                             error) &&
-           apply_layers(resolver, &layers, error);
+           apply_layers(resolver, &layers, NULL, 0, error) &&
+           check_port_rules(study->stock, resolver->kernels, resolver->kernel_count,
+                            study->settings, study->setting_count, error);
 }
 
 static bool append_layers(const Layers *layers, const Machine *stock, GArray *settings,
@@ -192,7 +241,8 @@ static bool append_layers(const Layers *layers, const Machine *stock, GArray *se
     g_autoptr(Study) study = g_new0(Study, 1);
     study->stock = stock;
     study->baseline = *stock;
-    if (!apply_layers(&(Resolver){.study = study}, layers, error))
+    if (!apply_layers(&(Resolver){.study = study}, layers, (const Setting *)settings->data,
+                      (int)settings->len, error))
         return false;
     g_array_append_vals(settings, study->settings, study->setting_count);
     return true;

@@ -53,8 +53,9 @@ static bool add_axis(const Resolver *resolver, const Parameter *parameter, const
 /* A parameter's own key beats a pattern, and so does an earlier pattern. */
 static bool is_spoken_for(const Study *study, const Parameter *parameter)
 {
-    return named_in(study->config, "sweep", parameter) ||
-           named_in(study->config, "derive", parameter) || find_column(study, parameter) >= 0;
+    return named_in(study, study->config, "sweep", parameter) ||
+           named_in(study, study->config, "derive", parameter) ||
+           find_column(study, parameter) >= 0;
 }
 
 static bool add_matching_axes(const Resolver *resolver, const Entry *entry, GError **error)
@@ -95,7 +96,8 @@ bool resolve_axes(const Resolver *resolver, GError **error)
             return fail_at(error, entry,
                            "method = list takes its axes from its points; remove [sweep]");
         Parameter parameter;
-        if (!is_pattern(entry->key) && !parameter_find(study->stock, entry->key, &parameter, error))
+        if (!is_pattern(entry->key) &&
+            !parameter_find(&study->extended, entry->key, &parameter, error))
             return blame(error, entry);
         if (is_pattern(entry->key) ? !add_matching_axes(resolver, entry, error)
                                    : !add_axis(resolver, &parameter, entry, error))
@@ -109,7 +111,7 @@ static bool look_up_name(const void *context, const char *name, Operand *operand
     const Resolver *resolver = context;
     const Study *study = resolver->study;
     Parameter parameter;
-    if (!parameter_find(study->stock, name, &parameter, error))
+    if (!parameter_find(&study->extended, name, &parameter, error))
         return false;
     int index = find_column(study, &parameter);
     double baseline = scale_of(resolver, &parameter).baseline;
@@ -136,7 +138,7 @@ static bool add_derived(const Resolver *resolver, const Entry *entry, GError **e
     const Study *study = resolver->study;
     if (!is_pattern(entry->key)) {
         Parameter parameter;
-        if (!parameter_find(study->stock, entry->key, &parameter, error))
+        if (!parameter_find(&study->extended, entry->key, &parameter, error))
             return blame(error, entry);
         return add_column(resolver, &parameter, entry, error) != NULL;
     }
@@ -296,7 +298,7 @@ static bool add_named_axis(const Resolver *resolver, const Study *base, const ch
 {
     static const Entry caller = {0};
     Parameter parameter;
-    if (!parameter_find(base->stock, name, &parameter, error))
+    if (!parameter_find(&base->extended, name, &parameter, error))
         return false;
     if (find_column(resolver->study, &parameter) >= 0)
         return fail(error, ERROR_USAGE, "%s is named twice; keep one", parameter.name);

@@ -12,7 +12,7 @@ typedef struct {
 } Section;
 
 static const Section SECTIONS[] = {
-    {"machine", true, {"cpu", "triple", "features", "model", "overlay"}},
+    {"machine", true, {"cpu", "triple", "features", "model", "overlay", "new_ports"}},
     {"kernels",
      false,
      {"files", "iterations", "syntax", "select", "compiler", "cflags", "weights", "work"}},

@@ -48,8 +48,9 @@ static void warn_of_other_cpu(const Reader *reader, const Config *overlay)
 
 static void warn_if_empty(const Reader *reader, const Config *overlay)
 {
-    bool sets_something =
-        config_entry(overlay, "machine", "overlay") || config_entry(overlay, "machine", "model");
+    bool sets_something = config_entry(overlay, "machine", "overlay") ||
+                          config_entry(overlay, "machine", "model") ||
+                          config_entry(overlay, "machine", "new_ports");
     for (guint i = 0; i < overlay->entries->len; i++)
         sets_something |= entry_is_parameter(overlay->entries->pdata[i], "machine");
     if (!sets_something)

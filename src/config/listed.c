@@ -78,10 +78,10 @@ static bool read_header(const Resolver *resolver, const Entry *entry, const CsvR
     for (int cell = 0; cell < header->count; cell++) {
         Parameter parameter;
         const char *heading = header->cells[cell];
-        if (!find_heading(study->stock, heading, &parameter, NULL) &&
+        if (!find_heading(&study->extended, heading, &parameter, NULL) &&
             (is_remark(heading) || holds_only_prose(header, end, cell)))
             continue;
-        if (!find_heading(study->stock, heading, &parameter, error))
+        if (!find_heading(&study->extended, heading, &parameter, error))
             return false;
         if (csv_column(header, heading) != cell)
             return fail(error, ERROR_USAGE, "the column %s is repeated; keep one", parameter.name);
@@ -119,7 +119,7 @@ static bool read_cell(const Csv *csv, const CsvRow *row, const ListedColumn *sou
 static bool read_rows(const Resolver *resolver, const Entry *entry, const Csv *csv, GError **error)
 {
     Study *study = resolver->study;
-    const CsvRow *header = find_header(csv, study->stock);
+    const CsvRow *header = find_header(csv, &study->extended);
     const CsvRow *end = header ? csv->rows + csv->count : NULL;
     if (!header || header + 1 == end)
         return fail_at(error, entry, "%s has no points; it needs a header and a row for each",
@@ -166,7 +166,7 @@ static bool read_key(const Resolver *resolver, const Entry *entry, GArray *value
 {
     Study *study = resolver->study;
     Parameter parameter;
-    if (!parameter_find(study->stock, entry->key, &parameter, error))
+    if (!parameter_find(&study->extended, entry->key, &parameter, error))
         return blame(error, entry);
     if (!add_column(resolver, &parameter, entry, error))
         return false;

@@ -39,8 +39,14 @@ static void write_machine(GString *out, const Study *study, const char *features
     if (study->model != MODEL_LLVM)
         write_string(out, "model", MODEL_NAMES[study->model]);
     append_dropped_settings(out, study);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (int r = study->stock->resource_count; r < study->extended.resource_count; r++)
+        g_strv_builder_add(builder, study->extended.resources[r].name);
+    g_auto(GStrv) new_ports = g_strv_builder_end(builder);
+    write_list(out, "new_ports", new_ports);
     for (int i = 0; i < study->setting_count; i++)
-        write_values(out, &study->settings[i].parameter, &study->settings[i].value, 1, 1);
+        if (study->settings[i].parameter.kind != PARAMETER_NEW_PORT)
+            write_values(out, &study->settings[i].parameter, &study->settings[i].value, 1, 1);
 }
 
 static void write_kernels(GString *out, const Study *study)

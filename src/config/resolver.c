@@ -228,7 +228,7 @@ Study *study_new(const Config *config, const Machine *stock, const char *feature
     g_autoptr(Study) study = g_new0(Study, 1);
     study->config = config;
     study->stock = stock;
-    study->baseline = *stock;
+    study->baseline = study->extended = *stock;
     Resolver resolver = {study, kernels, kernel_count, warnings};
     if (!read_iterations(study, error) || !read_design(&resolver, error) ||
         !read_max_loss(study, error) || !read_goal_scope(study, error) ||

@@ -33,7 +33,8 @@ bool is_pattern(const char *key);
 GArray *expand_pattern(const Machine *machine, const Entry *entry, GError **error);
 
 /* Whether a section has a key of this parameter's own, which beats a pattern. */
-bool named_in(const Config *config, const char *section, const Parameter *parameter);
+bool named_in(const Study *study, const Config *config, const char *section,
+              const Parameter *parameter);
 
 /* The next column. It is an error if the parameter has one already. */
 Column *add_column(const Resolver *resolver, const Parameter *parameter, const Entry *entry,

@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
     const Config *config;
     const Machine *stock;
+    Machine extended; /* the stock machine with new_ports, on which parameters are found */
     Machine baseline;
     Setting *settings; /* the model, overlays and [machine]: what makes `baseline` of `stock` */
     int setting_count;
@@ -127,6 +128,9 @@ char *study_output_name(const Study *study, const char *name);
 
 /* The last of the settings that is of this parameter, or NULL. */
 const Setting *find_setting(const Setting *settings, int count, const Parameter *parameter);
+
+/* Appends a setting for a name in new_ports, unless `settings` have one. */
+bool declare_port(const Machine *stock, const char *name, GArray *settings, GError **error);
 
 /* Whether the study's model gives this parameter this very value. */
 bool is_from_model(const Study *study, const Setting *setting);

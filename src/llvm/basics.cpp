@@ -1,7 +1,9 @@
-// BasicTimings, from how the scheduling model treats a few probe instructions.
+// BasicTimings and the sets of ports, from how the scheduling model treats a few instructions.
 #include "llvm/internal.h"
+#include "llvm/probes.h"
 
 extern "C" {
+#include "model/port_counts.h"
 #include "model/ports.h"
 }
 
@@ -10,47 +12,9 @@ using llvm::StringRef;
 namespace
 {
 
-// Each probe is an opcode and its operands: registers, numbers, and "-" for no register.
-struct Probes {
-    StringRef add, load, store, add_from_memory, multiply, stack_pointer;
-};
-
-std::optional<Probes> probes_of(const llvm::Triple &triple)
-{
-    if (triple.isX86())
-        return Probes{"ADD64rr RAX RAX RCX",     "MOV64rm RAX RDI 1 - 8 -",
-                      "MOV64mr RDI 1 - 8 - RAX", "ADD64rm RAX RAX RDI 1 - 8 -",
-                      "IMUL32rr EAX EAX ECX",    triple.isArch64Bit() ? "RSP" : "ESP"};
-    if (triple.isAArch64())
-        return Probes{"ADDXri X0 X1 8 0", "LDRXui X0 X1 1", "STRXui X0 X1 1", "", "", "SP"};
-    if (triple.isRISCV())
-        return Probes{"ADD X10 X11 X12", "LW X10 X11 8", "SW X10 X11 8", "", "", "X2"};
-    return {};
-}
-
-// Searching costs less than the table of find_opcode(), which would slow down every start.
-unsigned search_opcode(const llvm::MCInstrInfo &info, StringRef name)
-{
-    for (unsigned opcode = 0; opcode < info.getNumOpcodes(); opcode++)
-        if (info.getName(opcode) == name)
-            return opcode;
-    return 0;
-}
-
 // Null if the model lacks the instruction.
-const llvm::MCSchedClassDesc *class_of(Target &target, StringRef probe)
+const llvm::MCSchedClassDesc *class_of(Target &target, const llvm::MCInst &inst)
 {
-    if (probe.empty())
-        return nullptr;
-    auto [name, operands] = probe.split(' ');
-    llvm::MCInst inst;
-    inst.setOpcode(search_opcode(*target.instr_info, name));
-    for (StringRef word : llvm::split(operands, ' ')) {
-        int64_t number = 0;
-        inst.addOperand(word.getAsInteger(10, number)
-                            ? llvm::MCOperand::createReg(bridge::find_register(target, word))
-                            : llvm::MCOperand::createImm(number));
-    }
     const llvm::MCSchedModel &model = target.subtarget->getSchedModel();
     unsigned id = target.instr_info->get(inst.getOpcode()).getSchedClass();
     while (id && model.getSchedClassDesc(id)->isVariant())
@@ -61,13 +25,14 @@ const llvm::MCSchedClassDesc *class_of(Target &target, StringRef probe)
 
 struct Timing {
     std::vector<ResourceUse> uses; // plain resources first, then groups from the smallest up
+    ResourceMask resources = 0;    // of those uses
     int latency = 0;
     int uops = 0;
 };
 
-Timing time_probe(Target &target, StringRef probe)
+Timing time_instruction(Target &target, const std::optional<llvm::MCInst> &inst)
 {
-    const llvm::MCSchedClassDesc *sched_class = class_of(target, probe);
+    const llvm::MCSchedClassDesc *sched_class = inst ? class_of(target, *inst) : nullptr;
     if (!sched_class)
         return {};
     const llvm::MCSubtargetInfo &subtarget = *target.subtarget;
@@ -75,7 +40,7 @@ Timing time_probe(Target &target, StringRef probe)
     for (const auto &entry : llvm::ArrayRef(subtarget.getWriteProcResBegin(sched_class),
                                             sched_class->NumWriteProcResEntries))
         entries.push_back({entry.ProcResourceIdx - 1, entry.AcquireAtCycle, entry.ReleaseAtCycle});
-    Timing timing{std::vector<ResourceUse>(entries.size()),
+    Timing timing{std::vector<ResourceUse>(entries.size()), 0,
                   llvm::MCSchedModel::computeInstrLatency(subtarget, *sched_class),
                   sched_class->NumMicroOps};
     Instruction lowered{};
@@ -84,7 +49,49 @@ Timing time_probe(Target &target, StringRef probe)
     lowered.uses = timing.uses.data();
     lower_ports(&lowered, &target.machine);
     timing.uses.resize(lowered.use_count);
+    for (const ResourceUse &use : timing.uses)
+        timing.resources |= ResourceMask{1} << use.resource;
     return timing;
+}
+
+Timing time_work(Target &target, WorkKind kind)
+{
+    return time_instruction(target, bridge::probe(target, kind));
+}
+
+// Empty for the instruction sets that have no hardware mechanisms.
+StringRef stack_pointer_of(const llvm::Triple &triple)
+{
+    if (triple.isX86())
+        return triple.isArch64Bit() ? "RSP" : "ESP";
+    if (triple.isAArch64())
+        return "SP";
+    return triple.isRISCV() ? "X2" : "";
+}
+
+void describe_x86_basics(Target &target)
+{
+    BasicTimings &basics = target.machine.basics;
+    llvm::MCInst add = bridge::spell_instruction(target, "ADD64rm RAX RAX RDI 1 - 8 -");
+    basics.counts_fused_uops = time_instruction(target, add).uops == 1;
+    Timing multiply = time_work(target, WORK_MULTIPLY);
+    if (!multiply.uses.empty())
+        basics.multiplier = multiply.uses[0].resource;
+}
+
+void describe_accesses(Machine &machine, const Timing &load, const Timing &store)
+{
+    BasicTimings &basics = machine.basics;
+    basics.load = load.resources;
+    basics.load_latency = load.latency;
+    basics.store = store.resources;
+    basics.store_latency = store.latency;
+    ResourceMask load_ports = 0;
+    for (const ResourceUse &use : load.uses)
+        load_ports |= ports_of(&machine, use.resource);
+    for (const ResourceUse &use : store.uses)
+        if (!basics.store_data && !(ports_of(&machine, use.resource) & load_ports))
+            basics.store_data = ResourceMask{1} << use.resource;
 }
 
 } // namespace
@@ -92,36 +99,27 @@ Timing time_probe(Target &target, StringRef probe)
 void bridge::describe_basics(Target &target)
 {
     Machine &machine = target.machine;
+    Timing add = time_work(target, WORK_ADD);
+    Timing load = time_work(target, WORK_LOAD);
+    Timing store = time_work(target, WORK_STORE);
+    std::array<ResourceMask, WORK_KINDS> needs{};
+    needs[WORK_ADD] = add.resources;
+    needs[WORK_LOAD] = load.resources;
+    needs[WORK_STORE] = store.resources;
+    for (WorkKind kind : {WORK_FP_ADD, WORK_FP_MULTIPLY, WORK_FMA, WORK_VECTOR_FP})
+        needs[kind] = time_work(target, kind).resources;
+    find_port_sets(&machine, needs.data());
+
     BasicTimings &basics = machine.basics;
     basics.alu = basics.multiplier = NO_RESOURCE;
-    std::optional<Probes> probes = probes_of(target.triple);
-    if (!probes)
+    if (stack_pointer_of(target.triple).empty())
         return;
-    machine.stack_pointer = find_register(target, probes->stack_pointer);
-    basics.counts_fused_uops = time_probe(target, probes->add_from_memory).uops == 1;
-
+    machine.stack_pointer = find_register(target, stack_pointer_of(target.triple));
     // Some models also list the resource that the ALUs are a part of.
-    for (const ResourceUse &use : time_probe(target, probes->add).uses)
+    for (const ResourceUse &use : add.uses)
         if (basics.alu == NO_RESOURCE || machine.resources[use.resource].super == basics.alu)
             basics.alu = use.resource;
-
-    Timing multiply = time_probe(target, probes->multiply);
-    if (!multiply.uses.empty())
-        basics.multiplier = multiply.uses[0].resource;
-
-    Timing load = time_probe(target, probes->load);
-    ResourceMask load_ports = 0;
-    basics.load_latency = load.latency;
-    for (const ResourceUse &use : load.uses) {
-        basics.load |= ResourceMask{1} << use.resource;
-        load_ports |= ports_of(&machine, use.resource);
-    }
-
-    Timing store = time_probe(target, probes->store);
-    basics.store_latency = store.latency;
-    for (const ResourceUse &use : store.uses) {
-        basics.store |= ResourceMask{1} << use.resource;
-        if (!basics.store_data && !(ports_of(&machine, use.resource) & load_ports))
-            basics.store_data = ResourceMask{1} << use.resource;
-    }
+    describe_accesses(machine, load, store);
+    if (target.triple.isX86())
+        describe_x86_basics(target);
 }

@@ -91,6 +91,7 @@ class Lowering
         lowered.opcode = statement.opcode;
         lowered.line = statement.line;
         lowered.is_call = target.instr_info->get(inst.getOpcode()).isCall();
+        lowered.is_fp_arithmetic = target.instr_info->get(inst.getOpcode()).mayRaiseFPException();
         copy_flags(*built, lowered);
         copy_writes(*built, lowered);
         copy_reads(*built, lowered);

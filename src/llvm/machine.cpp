@@ -126,6 +126,50 @@ void describe_extras(Target &target, const llvm::MCSchedModel &model)
     }
 }
 
+// The register classes whose members, with their parts and tuples, make up each bank.
+Bank bank_of_class(llvm::StringRef name)
+{
+    static const std::array INTEGER{"GR64", "GPR64all", "GPR", "G8RC", "GR64Bit", "GPR32"};
+    static const std::array FP{"VR512", "VR64", "FPR128", "VR", "DPR", "VSRC", "VR128Bit", "FGR32"};
+    return llvm::is_contained(INTEGER, name) ? BANK_INT
+           : llvm::is_contained(FP, name)    ? BANK_FP
+                                             : BANK_NONE;
+}
+
+int vector_bits(const Target &target)
+{
+    if (target.triple.isX86())
+        return target_has_feature(&target, "avx512f") ? 512
+               : target_has_feature(&target, "avx")   ? 256
+                                                      : 128;
+    if (target.triple.isRISCV() && !target_has_feature(&target, "zve32x"))
+        return 64;
+    return target.triple.isRISCV() || target.triple.isAArch64() ? 8 * target_vector_bytes(&target)
+                                                                : 128;
+}
+
+void describe_banks(Target &target)
+{
+    const llvm::MCRegisterInfo &info = *target.register_info;
+    for (const llvm::MCRegisterClass &registers : info.regclasses())
+        if (Bank bank = bank_of_class(info.getRegClassName(&registers)))
+            for (llvm::MCPhysReg id : registers)
+                for (llvm::MCPhysReg related : info.sub_and_superregs_inclusive(id))
+                    target.registers[related].bank = bank;
+
+    // A model may take two of its registers for one of the widest.
+    Machine &machine = target.machine;
+    int parts = 1;
+    for (const Register &reg : target.registers) {
+        if (reg.bank && !machine.bank_files[reg.bank])
+            machine.bank_files[reg.bank] = reg.file;
+        if (reg.bank == BANK_FP && target.triple.isX86())
+            parts = std::max(parts, reg.cost);
+    }
+    machine.register_bits[BANK_INT] = target.triple.isArch32Bit() ? 32 : 64;
+    machine.register_bits[BANK_FP] = vector_bits(target) / parts;
+}
+
 } // namespace
 
 bool bridge::describe_machine(Target &target, GError **error)
@@ -160,6 +204,7 @@ bool bridge::describe_machine(Target &target, GError **error)
     describe_registers(target);
     if (machine.has_extra_info)
         describe_extras(target, model);
+    describe_banks(target);
     describe_basics(target);
     machine.mechanisms = stock_mechanisms(&machine);
     return true;

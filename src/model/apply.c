@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/port_counts.h"
+#include "model/port_map.h"
 #include "model/ports.h"
 
 int32_t size_from_value(double value)
@@ -14,23 +16,77 @@ double lowering_class(const Parameter *parameter, double value)
 {
     if (parameter->kind == PARAMETER_BUFFER)
         return value == INFINITY ? value : MIN(value, 2);
+    if (parameter->kind == PARAMETER_SCHEDULER_SIZE)
+        return value == INFINITY ? value : 0;
     return parameter_size_index(parameter) >= 0 ? 0 : value;
 }
 
-static void set_units(Machine *machine, int resource, int units)
+bool is_replaced(const Setting *setting, const Setting *end)
 {
-    int added = units - machine->resources[resource].units;
-    for (int i = 0; i < machine->resource_count; i++)
-        if (i == resource || (machine->resources[i].members >> resource & 1))
-            machine->resources[i].units += added;
+    for (const Setting *later = setting + 1; later != end; later++)
+        if (parameter_equal(&setting->parameter, &later->parameter))
+            return true;
+    return false;
+}
+
+static void add_new_ports(Machine *machine, const Setting *settings, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (settings[i].parameter.kind == PARAMETER_NEW_PORT)
+            add_new_port(machine, g_intern_string(strchr(settings[i].parameter.name, '.') + 1));
+}
+
+Machine with_new_ports(const Machine *stock, const Setting *settings, int count)
+{
+    Machine machine = *stock;
+    add_new_ports(&machine, settings, count);
+    return machine;
+}
+
+/* The new files only count registers: renaming stays as the model has it. */
+static void add_bank_files(Machine *machine)
+{
+    if (machine->file_count > 1)
+        return;
+    machine->files[BANK_INT] = (RegisterFile){"int", UNLIMITED, false};
+    machine->files[BANK_FP] = (RegisterFile){"fp", UNLIMITED, false};
+    machine->file_count = BANKS;
+    machine->has_added_files = true;
+}
+
+void make_room_for(Machine *machine, const Parameter *parameter)
+{
+    if (is_bank_file(parameter))
+        add_bank_files(machine);
+    else if (is_port_count(parameter))
+        reserve_added_ports(machine, port_set_of(parameter));
+}
+
+/* Ports are counted once their units are known. A number of units that was given stays. */
+static void count_ports(Machine *machine, const Setting *settings, int count)
+{
+    ResourceMask given = 0;
+    for (int i = 0; i < count; i++)
+        if (settings[i].parameter.kind == PARAMETER_UNITS)
+            given |= resource_bit(settings[i].parameter.index);
+    for (ParameterKind kind = PARAMETER_ALU_PORTS; kind <= PARAMETER_STORE_PORTS; kind++)
+        for (const Setting *setting = settings; setting < settings + count; setting++)
+            if (setting->parameter.kind == kind && !is_replaced(setting, settings + count))
+                set_port_count(machine, port_set_of(&setting->parameter), (int)setting->value,
+                               given);
 }
 
 void apply_to_machine(Machine *machine, const Setting *settings, int count)
 {
+    bool counts_ports = false;
+    add_new_ports(machine, settings, count);
     for (int i = 0; i < count; i++) {
         const Setting *setting = &settings[i];
         const Parameter *parameter = &setting->parameter;
         int size = parameter_size_index(parameter);
+        counts_ports |= is_port_count(parameter);
+        if (is_bank_file(parameter))
+            add_bank_files(machine);
         if (size >= 0)
             machine->sizes[size] = size_from_value(setting->value);
         else if (is_mechanism(parameter))
@@ -43,12 +99,15 @@ void apply_to_machine(Machine *machine, const Setting *settings, int count)
         else if (parameter->kind == PARAMETER_CALL_LATENCY)
             machine->call_latency = (int)setting->value;
     }
+    if (counts_ports)
+        count_ports(machine, settings, count);
 }
 
 static size_t changeable_bytes(const Instruction *instruction)
 {
-    return instruction->write_count * sizeof(Write) + instruction->use_count * sizeof(ResourceUse) +
-           instruction->model_use_count * sizeof(ModelUse);
+    return instruction->write_count * sizeof(Write) +
+           room_for_uses(instruction) * sizeof(ResourceUse) +
+           room_for_model_uses(instruction) * sizeof(ModelUse);
 }
 
 static void restore(Instruction *instruction, const Instruction *stock)
@@ -58,6 +117,7 @@ static void restore(Instruction *instruction, const Instruction *stock)
     instruction->use_count = stock->use_count;
     instruction->model_use_count = stock->model_use_count;
     instruction->groups = stock->groups;
+    instruction->has_no_port = false;
     instruction->overlapping_groups = stock->overlapping_groups;
     for (int i = 0; i < stock->write_count; i++)
         instruction->writes[i] = stock->writes[i];
@@ -81,8 +141,8 @@ Kernel *changeable_kernel(const Kernel *stock)
         *instruction = stock->instructions[i];
         instruction->writes = unused;
         instruction->uses = (ResourceUse *)(instruction->writes + instruction->write_count);
-        instruction->model_uses = (ModelUse *)(instruction->uses + instruction->use_count);
-        unused = instruction->model_uses + instruction->model_use_count;
+        instruction->model_uses = (ModelUse *)(instruction->uses + room_for_uses(instruction));
+        unused = instruction->model_uses + room_for_model_uses(instruction);
         restore(instruction, &stock->instructions[i]);
     }
     return kernel;
@@ -155,14 +215,6 @@ static void set_busy(Instruction *instruction, const Machine *machine, const Set
     }
 }
 
-static bool is_replaced(const Setting *setting, const Setting *end)
-{
-    for (const Setting *later = setting + 1; later != end; later++)
-        if (parameter_equal(&setting->parameter, &later->parameter))
-            return true;
-    return false;
-}
-
 /* Between two resources the model's order decides, so that the order of a config does not. */
 static const Setting *winner(const Setting *best, const Setting *other)
 {
@@ -184,7 +236,8 @@ static void apply_to_instruction(Instruction *instruction, const Machine *machin
     for (int i = 0; i < count; i++) {
         const Setting *setting = &settings[i];
         const Parameter *parameter = &setting->parameter;
-        if (parameter_row(parameter)->subject != OF_INSTRUCTIONS || isnan(setting->value) ||
+        if (parameter_row(parameter)->subject != OF_INSTRUCTIONS ||
+            parameter->kind == PARAMETER_RUNS || isnan(setting->value) ||
             !parameter_matches(parameter, instruction) || is_replaced(setting, settings + count))
             continue;
         if (parameter->kind == PARAMETER_LATENCY)
@@ -211,8 +264,8 @@ static void apply_to_instruction(Instruction *instruction, const Machine *machin
         set_busy(instruction, machine, busy);
 }
 
-void apply_to_kernel(Kernel *kernel, const Kernel *stock, const Machine *machine,
-                     const Setting *settings, int count)
+static void retime(Kernel *kernel, const Kernel *stock, const Machine *machine,
+                   const Setting *settings, int count)
 {
     for (int i = 0; i < kernel->count; i++) {
         Instruction *instruction = &kernel->instructions[i];
@@ -221,6 +274,13 @@ void apply_to_kernel(Kernel *kernel, const Kernel *stock, const Machine *machine
         set_call_latency(instruction, machine->call_latency);
         apply_to_instruction(instruction, machine, settings, count);
     }
+}
+
+void apply_to_kernel(Kernel *kernel, const Kernel *stock, Machine *machine, const Setting *settings,
+                     int count)
+{
+    retime(kernel, stock, machine, settings, count);
+    edit_ports(kernel, stock, machine, settings, count);
 }
 
 Machine changed_machine(const Machine *stock, const Setting *settings, int count)
@@ -234,6 +294,6 @@ Kernel *changed_kernel(const Kernel *stock, const Machine *machine, const Settin
                        int count)
 {
     Kernel *kernel = changeable_kernel(stock);
-    apply_to_kernel(kernel, stock, machine, settings, count);
+    retime(kernel, stock, machine, settings, count);
     return kernel;
 }

@@ -6,12 +6,17 @@
 #include <string.h>
 
 #include "model/mechanisms.h"
+#include "model/port_counts.h"
+#include "model/port_rules.h"
 #include "support/text.h"
 
-/* The NAME of latency.opcode.NAME. */
+/* The NAME of latency.opcode.NAME or runs.PORT.opcode.NAME. */
 static const char *matched_name(const Parameter *parameter)
 {
-    return strchr(strchr(parameter->name, '.') + 1, '.') + 1;
+    const char *name = parameter->name;
+    for (int dots = parameter->kind == PARAMETER_RUNS ? 3 : 2; dots > 0; dots--)
+        name = strchr(name, '.') + 1;
+    return name;
 }
 
 static bool uses_resource(const Instruction *instruction, int resource)
@@ -103,7 +108,13 @@ double parameter_value(const Parameter *parameter, const Machine *machine,
             ((const int64_t *)&machine->mechanisms)[parameter->kind - PARAMETER_MECHANISM];
         return parameter_row(parameter)->allows_unlimited ? value_from_size(value) : (double)value;
     }
+    if (is_port_count(parameter))
+        return port_count(machine, port_set_of(parameter));
     switch (parameter->kind) {
+    case PARAMETER_NEW_PORT:
+        return is_new_port(machine, parameter->index);
+    case PARAMETER_RUNS:
+        return port_rule_value(parameter, machine, kernels, kernel_count, NULL, 0);
     case PARAMETER_UNITS:
         return machine->resources[parameter->index].units;
     case PARAMETER_NOALIAS:
@@ -119,6 +130,8 @@ double parameter_value(const Parameter *parameter, const Machine *machine,
 
 char *parameter_range_text(const ParameterRow *row)
 {
+    if (row->subject == OF_NEW_PORT)
+        return g_strdup("names");
     return g_strdup_printf("%d..%" PRId64 "%s", row->minimum, row->maximum,
                            row->allows_unlimited ? ", unlimited" : "");
 }
@@ -181,6 +194,8 @@ const char *parameter_inert_reason(const Parameter *parameter, const Machine *ma
     if (parameter->kind == PARAMETER_DECODER_THROUGHPUT && machine->sizes[SIZE_UOP_QUEUE] == 0 &&
         !limits_front_end(&machine->mechanisms))
         return "the decoders feed the micro-op queue, and there is none unless uop_queue is set";
+    if (is_port_count(parameter) && !machine->port_sets[port_set_of(parameter)].ports)
+        return "its model gives that kind of work no port";
     return NULL;
 }
 
@@ -190,12 +205,12 @@ static int demand(const Parameter *parameter, const Machine *machine,
 {
     if (parameter->kind == PARAMETER_ROB_SIZE || parameter->kind == PARAMETER_UOP_QUEUE)
         return instruction->uops;
-    if (parameter->kind != PARAMETER_PRF && parameter->kind != PARAMETER_REGISTER_FILE_SIZE)
+    if (parameter_row(parameter)->size != SIZE_REGISTER_FILE)
         return 0;
     int registers = 0;
     for (int i = 0; i < instruction->write_count; i++) {
         const Register *written = &machine->registers[instruction->writes[i].reg];
-        if (parameter->index == 0 || written->file == parameter->index)
+        if (parameter->index == 0 || file_of(machine, written) == parameter->index)
             registers += written->cost;
     }
     return registers;
@@ -275,5 +290,7 @@ void parameter_warn(const Parameter *parameter, double smallest, const Machine *
             warn_of_size(parameter, smallest, machine, kernels, kernel_count, warnings);
     } else if (!parameter->is_generated) {
         warn_of_no_match(parameter, kernels, kernel_count, warnings);
+        if (parameter->kind == PARAMETER_RUNS)
+            warn_of_unit_behind_port(parameter, machine, kernels, kernel_count, warnings);
     }
 }

@@ -26,6 +26,16 @@ typedef enum {
     PARAMETER_EXTRA_LATENCY,
     PARAMETER_BUSY,
     PARAMETER_UOPS,
+    PARAMETER_SCHEDULER_SIZE,
+    PARAMETER_ISSUE_WIDTH,
+    PARAMETER_PRF_INT,
+    PARAMETER_PRF_FP,
+    PARAMETER_ALU_PORTS, /* these four are in the order of PortSetKind */
+    PARAMETER_FP_PORTS,
+    PARAMETER_LOAD_PORTS,
+    PARAMETER_STORE_PORTS,
+    PARAMETER_NEW_PORT, /* one of new_ports */
+    PARAMETER_RUNS,
     PARAMETER_MECHANISM, /* + the place of its member in Mechanisms */
     PARAMETER_KINDS = PARAMETER_MECHANISM + sizeof(Mechanisms) / sizeof(int64_t)
 } ParameterKind;
@@ -34,7 +44,7 @@ typedef enum {
     ((ParameterKind)(PARAMETER_MECHANISM + offsetof(Mechanisms, member) / sizeof(int64_t)))
 
 /* What follows the dot in a name. */
-typedef enum { OF_MACHINE, OF_FILE, OF_RESOURCE, OF_UNIT, OF_INSTRUCTIONS } Subject;
+typedef enum { OF_MACHINE, OF_FILE, OF_RESOURCE, OF_UNIT, OF_NEW_PORT, OF_INSTRUCTIONS } Subject;
 
 typedef struct {
     const char *name;        /* "rob_size", "prf" */
@@ -64,6 +74,7 @@ typedef struct {
     ParameterKind kind;
     int index;   /* of its register file or resource, else 0 */
     Match match; /* with OF_INSTRUCTIONS */
+    int port;    /* of runs.PORT.X */
     char name[PARAMETER_NAME_SIZE];
     bool is_generated; /* a tool named it, so it is no misspelling if the kernels lack it */
 } Parameter;
@@ -78,11 +89,29 @@ static inline bool is_mechanism(const Parameter *parameter)
     return parameter->kind >= PARAMETER_MECHANISM;
 }
 
+/* Whether it is alu_ports or one of its like. */
+static inline bool is_port_count(const Parameter *parameter)
+{
+    return parameter->kind >= PARAMETER_ALU_PORTS && parameter->kind <= PARAMETER_STORE_PORTS;
+}
+
+static inline PortSetKind port_set_of(const Parameter *parameter)
+{
+    return (PortSetKind)(parameter->kind - PARAMETER_ALU_PORTS);
+}
+
+/* Whether it is prf.int or prf.fp. */
+static inline bool is_bank_file(const Parameter *parameter)
+{
+    return parameter->kind == PARAMETER_PRF_INT || parameter->kind == PARAMETER_PRF_FP;
+}
+
 /* Whether it is an amount of hardware: a width, a capacity or a number of units. */
 static inline bool is_size(const Parameter *parameter)
 {
     const ParameterRow *row = parameter_row(parameter);
-    return row->size >= 0 || row->allows_unlimited || parameter->kind == PARAMETER_UNITS;
+    return row->size >= 0 || row->allows_unlimited || parameter->kind == PARAMETER_UNITS ||
+           is_port_count(parameter);
 }
 
 /* Ignores letter case. The error has no file and line, and offers the nearest spelling. */
@@ -91,16 +120,23 @@ bool parameter_find(const Machine *machine, const char *name, Parameter *paramet
 /* For any kind but those OF_INSTRUCTIONS. */
 Parameter parameter_of(const Machine *machine, ParameterKind kind, int index);
 
+/* For a name in new_ports. If the machine lacks that port, it is to be its next resource. */
+bool parameter_of_new_port(const Machine *machine, const char *name, Parameter *parameter,
+                           GError **error);
+
+/* prf.int and prf.fp are equal to the model's own files that they stand for. */
 bool parameter_equal(const Parameter *a, const Parameter *b);
 
 /* Every Parameter of the machine but those OF_INSTRUCTIONS, in table order. */
 GArray *parameter_list_all(const Machine *machine);
 
-/* Those that describe it: the mechanisms are left out unless one of them is on. */
+/* Those that describe it: the mechanisms are left out unless one of them is on, and so are the
+ * portable sizes that set no limit or repeat what the model's own say. */
 GArray *parameter_list(const Machine *machine);
 
 /* The Parameters that "all", or a pattern with * or ?, stands for on this baseline; perhaps none.
- * Those that cannot act are left out. "all" is every finite width, size and unit count. */
+ * Those that cannot act are left out. "all" is every finite width, size and unit count. Only
+ * a pattern that matches nothing in parameter_list() reaches the other portable sizes. */
 GArray *parameter_expand(const Machine *baseline, const char *pattern);
 
 /* The value on this machine: the stock value, if nothing was applied to it. Only parameters

@@ -1,10 +1,21 @@
 #include "model/parameter.h"
 
-enum { MAX_UNITS = 32, MAX_CACHE_BYTES = 1 << 29, MAX_WAYS = 64, MAX_MISSES = 1024 };
+enum {
+    MAX_UNITS = 32,
+    MAX_PORTS = 16,
+    MAX_CACHE_BYTES = 1 << 29,
+    MAX_WAYS = 64,
+    MAX_MISSES = 1024
+};
 #define MAX_FOOTPRINT (INT64_C(1) << 40)
 
 #define SIZE(index, least) .size = (index), .minimum = (least), .maximum = MAX_SIZE
 #define OTHER(least, most) .size = -1, .minimum = (least), .maximum = (most)
+#define PORTS(name, text)                                                                          \
+    {                                                                                              \
+        name, NULL, OF_MACHINE, OTHER(1, MAX_PORTS), .acts_in_order = true, .units = "ports",      \
+                                                     .help = (text)                                \
+    }
 
 /* A mechanism's row is named after its member of Mechanisms. */
 #define MECHANISM(member, ...) [MECHANISM_KIND(member)] = {#member, NULL, OF_MACHINE, __VA_ARGS__}
@@ -94,6 +105,32 @@ const ParameterRow PARAMETER_TABLE[PARAMETER_KINDS] = {
                         .slows = true, .units = "micro-ops",
                         .help = "The dispatch slots and reorder-buffer entries that the "
                                 "instructions X take; 1 fuses them. Their use of units stays."},
+
+    [PARAMETER_SCHEDULER_SIZE] = {"scheduler_size", NULL, OF_MACHINE, SIZE(SIZE_SCHEDULER, 1),
+                                  .allows_unlimited = true, .units = "entries",
+                                  .help = "One pooled limit on the instructions that wait to "
+                                          "issue, on top of the model's own buffers."},
+    [PARAMETER_ISSUE_WIDTH] = {"issue_width", NULL, OF_MACHINE, SIZE(SIZE_ISSUE_WIDTH, 1),
+                               .allows_unlimited = true, .units = "micro-ops per cycle",
+                               .help = "Micro-ops issued in a cycle, over all ports."},
+    [PARAMETER_PRF_INT] =
+        {"prf.int", NULL, OF_MACHINE, SIZE(SIZE_REGISTER_FILE, 1), .allows_unlimited = true,
+         .units = "registers",
+         .help = "Integer registers for renaming: the model's own file, or a new one."},
+    [PARAMETER_PRF_FP] = {"prf.fp", NULL, OF_MACHINE, SIZE(SIZE_REGISTER_FILE, 1),
+                          .allows_unlimited = true, .units = "registers",
+                          .help = "The same for floating-point and vector registers."},
+    [PARAMETER_ALU_PORTS] = PORTS("alu_ports", "Ports that take simple integer work."),
+    [PARAMETER_FP_PORTS] = PORTS("fp_ports", "Ports that take floating-point arithmetic."),
+    [PARAMETER_LOAD_PORTS] = PORTS("load_ports", "Ports that take loads."),
+    [PARAMETER_STORE_PORTS] = PORTS("store_ports", "Ports that take stores."),
+    [PARAMETER_NEW_PORT] = {"new_ports", NULL, OF_NEW_PORT, OTHER(0, 1), .is_switch = true,
+                            .acts_in_order = true, .units = "1",
+                            .help = "Ports that the model lacks. Each has one unit, and no work "
+                                    "until runs.PORT.X gives it some."},
+    [PARAMETER_RUNS] = {"runs", "PORT.X", OF_INSTRUCTIONS, OTHER(0, 1), .is_switch = true,
+                        .acts_in_order = true, .units = "1",
+                        .help = "Whether the instructions X may issue to this port."},
 
     WIDTH(fetch_bytes, 1, "bytes per cycle", "The aligned block that is fetched in a cycle."),
     WIDTH(predecode_width, 1, "instructions per cycle",

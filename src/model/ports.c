@@ -1,10 +1,5 @@
 #include "model/ports.h"
 
-static ResourceMask only(int resource)
-{
-    return (ResourceMask)1 << resource;
-}
-
 static int member_count(const Machine *machine, int resource)
 {
     return __builtin_popcountll(machine->resources[resource].members);
@@ -95,14 +90,14 @@ static void take_buffers(Instruction *instruction, const Machine *machine, Resou
     for (; listed; listed &= listed - 1) {
         const int resource = __builtin_ctzll(listed);
         const int super = machine->resources[resource].super;
-        instruction->buffers |= sizes[resource] == UNLIMITED ? 0 : only(resource);
-        supers |= super == NO_RESOURCE ? 0 : only(super);
+        instruction->buffers |= sizes[resource] == UNLIMITED ? 0 : resource_bit(resource);
+        supers |= super == NO_RESOURCE ? 0 : resource_bit(super);
         has_hazard |= sizes[resource] == 0;
         has_queue |= sizes[resource] > 1;
     }
     for (int group = 0; supers && group < machine->resource_count; group++)
         if (sizes[group] != UNLIMITED && (machine->resources[group].members & supers))
-            instruction->buffers |= only(group);
+            instruction->buffers |= resource_bit(group);
     instruction->issues_immediately = has_hazard && !has_queue;
 }
 
@@ -111,7 +106,7 @@ void lower_buffers(Instruction *instruction, const Machine *machine)
     ResourceMask listed = 0;
     for (int i = 0; i < instruction->model_use_count; i++)
         if (instruction->model_uses[i].release_cycle > 0)
-            listed |= only(instruction->model_uses[i].resource);
+            listed |= resource_bit(instruction->model_uses[i].resource);
     take_buffers(instruction, machine, listed);
 }
 
@@ -126,7 +121,7 @@ void lower_ports(Instruction *instruction, const Machine *machine)
         instruction->uses[instruction->use_count++] =
             (ResourceUse){.resource = entry->resource, .cycles = entry->release_cycle};
         if (machine->resources[entry->resource].members)
-            instruction->groups |= only(entry->resource);
+            instruction->groups |= resource_bit(entry->resource);
     }
     sort_uses(instruction, machine);
     keep_own_cycles(instruction, machine);
@@ -135,17 +130,58 @@ void lower_ports(Instruction *instruction, const Machine *machine)
 }
 
 /* A scheduling class would list every group around a resource that it uses. */
+static ResourceMask groups_around(const Machine *machine, int resource)
+{
+    ResourceMask groups = 0;
+    for (int group = 0; group < machine->resource_count; group++)
+        if (lies_within(machine, resource, group))
+            groups |= resource_bit(group);
+    return groups;
+}
+
+/* A buffer of size 0 is held until its own unit comes free, so it goes with the port. */
+static ResourceMask buffers_of_moved_use(const Machine *machine, const ResourceUse *use)
+{
+    ResourceMask listed = resource_bit(use->origin) | groups_around(machine, use->origin);
+    for (int r = 0; r < machine->resource_count; r++)
+        if (machine->sizes[SIZE_BUFFER + r] == 0)
+            listed = r == use->resource ? listed | resource_bit(r) : listed & ~resource_bit(r);
+    return listed;
+}
+
 void lower_edited_ports(Instruction *instruction, const Machine *machine)
 {
-    ResourceMask used = 0;
+    ResourceMask listed = 0;
     instruction->groups = 0;
     for (int i = 0; i < instruction->use_count; i++) {
-        used |= only(instruction->uses[i].resource);
-        for (int group = 0; group < machine->resource_count; group++)
-            if (lies_within(machine, instruction->uses[i].resource, group))
-                instruction->groups |= only(group);
+        const ResourceUse *use = &instruction->uses[i];
+        const ResourceMask around = groups_around(machine, use->resource);
+        instruction->groups |= around;
+        listed |= use->is_edited ? buffers_of_moved_use(machine, use)
+                                 : resource_bit(use->resource) | around;
     }
     sort_uses(instruction, machine);
     count_needed_units(instruction, machine);
-    take_buffers(instruction, machine, used | instruction->groups);
+    take_buffers(instruction, machine, listed);
+}
+
+void add_resource_use(Instruction *instruction, ResourceUse use)
+{
+    if (use.resource == NO_RESOURCE || use.cycles <= 0)
+        return;
+    for (int i = 0; i < instruction->use_count; i++) {
+        if (instruction->uses[i].resource == use.resource) {
+            instruction->uses[i].cycles += use.cycles;
+            return;
+        }
+    }
+    instruction->uses[instruction->use_count++] = use;
+}
+
+ResourceMask origins_of(const Instruction *instruction)
+{
+    ResourceMask origins = 0;
+    for (int i = 0; i < instruction->use_count; i++)
+        origins |= resource_bit(origin_of(&instruction->uses[i]));
+    return origins;
 }

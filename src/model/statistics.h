@@ -84,7 +84,8 @@ typedef struct {
     int64_t pressure_cycles[PRESSURE_KINDS];
     int64_t resource_pressure_cycles[MAX_RESOURCES];
     int64_t *instruction_wait;            /* [instruction][WAIT_KINDS] */
-    int64_t *instruction_resource_cycles; /* [instruction][machine's resource_count] */
+    int64_t *instruction_resource_cycles; /* [instruction][resource_count] */
+    int resource_count;                   /* edited ports make it differ between points */
 
     /* Only if asked for, and only on an out-of-order core; llvm-mca has none of these. */
     double slots; /* the dispatch width times the cycles */

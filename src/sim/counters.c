@@ -144,6 +144,7 @@ static void report_full(const Counters *counters, const Plan *plan, int64_t *arr
     memcpy(statistics->resource_pressure_cycles, counters->resource_pressure_cycles,
            sizeof(int64_t) * (size_t)counters->resource_count);
     statistics->instruction_resource_cycles = counters->instruction_resource_cycles;
+    statistics->resource_count = counters->resource_count;
     statistics->instruction_wait = arrays;
     for (int i = 0; i < plan->count; i++) {
         const Op *op = &plan->ops[i];

@@ -54,6 +54,7 @@ typedef struct {
     uint64_t queue_levels;
     Gauges peaks;                          /* since they were last cleared */
     int64_t most_retired;                  /* slots in one cycle */
+    int64_t most_issued;                   /* likewise, and only under an issue width */
     int64_t registers[MAX_REGISTER_FILES]; /* that an in-order core has taken */
 } Counters;
 

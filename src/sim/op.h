@@ -7,7 +7,8 @@
 #include "sim/units.h"
 
 /* The structures that ops can fill are numbered, so that all are checked at once, as a vector.
- * The reorder buffer comes first, then the register files, the buffers and the two queues. */
+ * The reorder buffer comes first, then the register files, the buffers, the two queues and the
+ * pooled scheduler. */
 enum {
     ROB_STRUCTURE = 0,
     FIRST_FILE_STRUCTURE = 1,

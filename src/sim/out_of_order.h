@@ -13,7 +13,7 @@
 typedef struct {
     Dispatched dispatched;
     FrontEndLimit starved_by; /* if dispatch found the micro-op queue empty; else NO_LIMIT */
-    bool goes_on;             /* dispatch or the front end has work in the next cycle */
+    bool goes_on;             /* issue, dispatch or the front end has work in the next cycle */
 } CycleEnd;
 
 /* The back end runs from its far end, so that each stage sees what the later ones freed in the same
@@ -43,7 +43,8 @@ HOT CycleEnd run_cycle(Simulator *simulator, Features features)
     return (CycleEnd){.dispatched = dispatched,
                       .starved_by = starved ? decoded.limit : NO_LIMIT,
                       .goes_on = dispatched.out_of_slots || starved || decoded.moved ||
-                                 (decodes && window->tail != first_new)};
+                                 (decodes && window->tail != first_new) ||
+                                 (features.mechanisms && simulator->state.issue_carry)};
 }
 
 /* A dispatch slot that stays empty is the front end's fault if there was nothing to dispatch. Else
@@ -110,7 +111,8 @@ void RUN_OUT_OF_ORDER(Simulator *simulator)
     const bool counts_queues =
         machine->load_queue_resource != NO_RESOURCE || machine->store_queue_resource != NO_RESOURCE;
     const bool mechanisms = !simulator->plan.parts.are_instructions || simulator->uop_queue_size ||
-                            simulator->options.top_down;
+                            simulator->options.top_down ||
+                            simulator->sizes[SIZE_ISSUE_WIDTH] != UNLIMITED;
     capacity_start(simulator);
     if (GENERAL || (counts_queues && mechanisms))
         run_cycles(simulator, (Features){.counts_queues = true, .mechanisms = true});

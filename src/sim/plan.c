@@ -28,11 +28,15 @@ static void number_structures(Plan *plan)
     plan->load_queue = plan->structure_count;
     add_structure(plan, SIZE_LOAD_QUEUE, STALL_LOAD_QUEUE);
     add_structure(plan, SIZE_STORE_QUEUE, STALL_STORE_QUEUE);
+    plan->scheduler = plan->structure_count;
+    if (plan->machine->sizes[SIZE_SCHEDULER] != UNLIMITED)
+        add_structure(plan, SIZE_SCHEDULER, STALL_SCHEDULER);
 }
 
 /* An op takes one entry of each of its buffers until it issues, and its registers and queue entries
  * until it retires. An eliminated move passes the same checks and takes none of them. What an op
- * takes of the reorder buffer depends on the size, and is set for each run. */
+ * takes of the reorder buffer depends on the size, and is set for each run. The pooled scheduler is
+ * a buffer of every op that needs a unit. */
 static void fill_capacity_tables(const Plan *plan, Op *op, Arena *arena)
 {
     const Instruction *work = op->work;
@@ -48,10 +52,12 @@ static void fill_capacity_tables(const Plan *plan, Op *op, Arena *arena)
     demand[plan->load_queue + 1] = work->may_store;
     for (int s = plan->first_buffer; s < plan->load_queue; s++)
         demand[s] = (work->buffers & bit(plan->size_of[s] - SIZE_BUFFER)) != 0;
+    if (plan->scheduler < count)
+        demand[plan->scheduler] = work->use_count > 0;
 
     for (int s = FIRST_FILE_STRUCTURE; s < count && !op->eliminated; s++) {
         const bool is_file = s < plan->first_buffer;
-        const bool is_buffer = !is_file && s < plan->load_queue;
+        const bool is_buffer = !is_file && (s < plan->load_queue || s == plan->scheduler);
         const int32_t taken = is_file ? op->registers[s - FIRST_FILE_STRUCTURE] : demand[s];
         op->wide[CAPACITY_TAKEN][s] = taken;
         op->wide[is_buffer ? CAPACITY_FREED_AT_ISSUE : CAPACITY_FREED_AT_RETIRE][s] = taken;

@@ -16,8 +16,9 @@ typedef struct {
     int structure_count;
     SizeIndex size_of[MAX_STRUCTURES];
     Stall stall_of[MAX_STRUCTURES];
-    int first_buffer; /* the buffers end at the load queue, and the store queue is last */
+    int first_buffer; /* the buffers end at the load queue, and the store queue follows that */
     int load_queue;
+    int scheduler; /* the pooled one is last; structure_count if it has no limit */
     /* For each half of a set of narrow structures, a bit for each of their Stalls. */
     uint8_t stalls_of_set[2][256];
 

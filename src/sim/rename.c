@@ -250,18 +250,19 @@ Renaming rename_instruction(Renamer *renamer, const Instruction *instruction, in
     return renaming;
 }
 
-static void charge(const Register *reg, int *by_file)
+static void charge(const Machine *machine, RegisterId id, int *by_file)
 {
+    const Register *reg = &machine->registers[id];
     by_file[0] += reg->cost;
-    if (reg->file)
-        by_file[reg->file] += reg->cost;
+    if (file_of(machine, reg))
+        by_file[file_of(machine, reg)] += reg->cost;
 }
 
 /* Every written register counts towards the demand. */
 void count_demand(const Machine *machine, const Instruction *instruction, int *by_file)
 {
     for (int w = 0; w < instruction->write_count; w++)
-        charge(&machine->registers[instruction->writes[w].reg], by_file);
+        charge(machine, instruction->writes[w].reg, by_file);
 }
 
 /* Allocation charges the root, and nothing for a zero idiom or a partial write. */
@@ -270,6 +271,6 @@ void count_allocation(const Machine *machine, const Instruction *instruction, in
     for (int w = 0; w < instruction->write_count; w++) {
         const Write *write = &instruction->writes[w];
         if (write->reg != NO_REGISTER && !write->writes_zero && !is_partial(machine, write))
-            charge(&machine->registers[root_or_self(machine, write->reg)], by_file);
+            charge(machine, root_or_self(machine, write->reg), by_file);
     }
 }

@@ -34,6 +34,13 @@ void simulator_load(Simulator *simulator, const Machine *machine, const Kernel *
     simulator->load_failure = FAILURE_OUT_OF_MEMORY;
     if (setjmp(arena->exhausted))
         return;
+    for (int i = 0; i < kernel->count; i++) {
+        if (kernel->instructions[i].has_no_port) {
+            simulator->load_failure = FAILURE_NO_PORT;
+            simulator->portless = i;
+            return;
+        }
+    }
     Plan *plan = &simulator->plan;
     if (!plan_load(plan, &simulator->units, arena, machine, kernel)) {
         simulator->load_failure = FAILURE_TOO_MANY_UNITS;
@@ -271,6 +278,8 @@ static Failure run(Simulator *simulator)
 {
     const InstructionSource *source = &simulator->source;
     const RunOptions *options = &simulator->options;
+    if (simulator->load_failure == FAILURE_NO_PORT)
+        simulator->outcome.failed_instruction = simulator->portless;
     if (simulator->load_failure)
         return simulator->load_failure;
     if (options->iterations > NEVER / 64 / larger(source->slots, source->instances))
@@ -315,6 +324,7 @@ const char *failure_text(Failure failure)
         [FAILURE_BUSY_UNIT_TAKEN] =
             "must issue to a unit that is busy, which leaves LLVM's model in an undefined state",
         [FAILURE_TOO_MANY_UNITS] = "the kernel can use more than 64 execution units",
+        [FAILURE_NO_PORT] = "is left with no port; give it one with runs.PORT.X = yes",
         [FAILURE_TAKES_NO_TIME] = "the kernel has no micro-ops, and so takes no time on this core",
         [FAILURE_OVERFLOW] = "the counts do not fit in 63 bits; use fewer iterations",
         [FAILURE_STOPPED] = "the simulation was stopped",

@@ -31,6 +31,7 @@ typedef enum {
     FAILURE_NEVER_ISSUES,     /* stuck */
     FAILURE_BUSY_UNIT_TAKEN,  /* invalid: LLVM's own state is inconsistent from there on */
     FAILURE_TOO_MANY_UNITS,   /* invalid */
+    FAILURE_NO_PORT,          /* invalid: runs.PORT.X has taken the last one */
     FAILURE_TAKES_NO_TIME,    /* invalid: an in-order core issues without end in one cycle */
     FAILURE_OVERFLOW,         /* invalid: a count would not fit in 63 bits */
     FAILURE_STOPPED,          /* invalid: see RunOptions.stop */

@@ -41,6 +41,7 @@ typedef struct {
     FrontEnd front_end;
     ResourceMask held;         /* buffers of size 0 */
     int64_t scheduler_refused; /* whether it had no room for the last instance offered */
+    int64_t issue_carry;       /* issue slots that the last instance still owes */
 
     /* In order only. */
     Blocked blocked;
@@ -75,6 +76,7 @@ struct Simulator {
     Units units;
     int horizon; /* no event is set further ahead */
     Failure load_failure;
+    int portless; /* the instruction of FAILURE_NO_PORT */
 
     /* Fixed for the run. */
     const int32_t *sizes;

@@ -17,6 +17,17 @@ static const int *picks_of(const Labelling *labelling, Dimension labels)
     return labels == DIMENSION_RESOURCE ? labelling->resources : NULL;
 }
 
+/* A point may lack the ports that others add. */
+static const int64_t *field_at(const Array *array, const int64_t *source, const int *picks, int i,
+                               const Statistics *statistics)
+{
+    static const int64_t none = 0;
+    if (!picks)
+        return &source[i];
+    return array->variable.indirect && picks[i] >= statistics->resource_count ? &none
+                                                                              : &source[picks[i]];
+}
+
 static void pack_ratios(const Array *array, const int64_t *source, const int *picks,
                         const Statistics *statistics, uint8_t *out)
 {
@@ -25,7 +36,7 @@ static void pack_ratios(const Array *array, const int64_t *source, const int *pi
                          ? G_STRUCT_MEMBER(double, statistics, variable->divisor)
                          : (double)G_STRUCT_MEMBER(int64_t, statistics, variable->divisor);
     for (int i = 0; i < array->width; i++) {
-        const int64_t *field = &source[picks ? picks[i] : i];
+        const int64_t *field = field_at(array, source, picks, i, statistics);
         double sum = variable->real_field ? *(const double *)field : (double)*field;
         double ratio = divisor > 0 ? sum / divisor : NAN;
         memcpy(out + i * sizeof ratio, &ratio, sizeof ratio);
@@ -36,7 +47,8 @@ static bool pack_counts(const Array *array, const int64_t *source, const int *pi
                         const Statistics *statistics, uint8_t *out)
 {
     for (int i = 0; i < array->width; i++, out += array->value_bytes) {
-        int64_t count = statistics->status >= STATUS_STUCK ? 0 : source[picks ? picks[i] : i];
+        int64_t count =
+            statistics->status >= STATUS_STUCK ? 0 : *field_at(array, source, picks, i, statistics);
         if (array->value_bytes == sizeof count) {
             memcpy(out, &count, sizeof count);
         } else if (count == (int32_t)count) {
@@ -63,7 +75,7 @@ bool pack_statistics(const RowLayout *layout, const RowSeries *series, const Lab
         const int64_t *source = source_of(&array->variable, statistics);
         instruction = i > 0 && field[-1].array == field->array ? instruction + 1 : 0;
         if (instruction && source)
-            source += instruction * (picks ? labelling->machine_resources : array->width);
+            source += instruction * (picks ? statistics->resource_count : array->width);
         if (array->variable.type == VALUE_REAL)
             pack_ratios(array, source, picks, statistics, row + field->offset);
         else if (!pack_counts(array, source, picks, statistics, row + field->offset))

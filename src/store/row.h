@@ -8,7 +8,6 @@
 typedef struct {
     int buffers[MAX_RESOURCES];
     int resources[MAX_RESOURCES];
-    int machine_resources; /* how many the machine has, groups included */
 } Labelling;
 
 /* False if a count is too large for its type. */

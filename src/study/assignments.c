@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "config/study.h"
 #include "config/values.h"
 
 /* NULL if the name stands for no parameter. */
-static GArray *parameters_named(const char *name, const Machine *baseline, GError **error)
+static GArray *parameters_named(const char *name, const Machine *stock, const Machine *baseline,
+                                GError **error)
 {
     if (strpbrk(name, "*?") || g_ascii_strcasecmp(name, "all") == 0) {
         g_autoptr(GArray) matches = parameter_expand(baseline, name);
@@ -15,7 +17,7 @@ static GArray *parameters_named(const char *name, const Machine *baseline, GErro
         return NULL;
     }
     Parameter parameter;
-    if (!parameter_find(baseline, name, &parameter, error))
+    if (!parameter_find(stock, name, &parameter, error))
         return NULL;
     return g_array_append_vals(g_array_new(false, false, sizeof parameter), &parameter, 1);
 }
@@ -26,12 +28,15 @@ static bool read_assignment(const char *text, const Machine *stock, const Machin
     g_auto(GStrv) sides = g_strsplit(text, "=", 2);
     if (g_strv_length(sides) != 2)
         return fail(error, ERROR_USAGE, "expected NAME=VALUE, such as rob_size=96");
-    g_autoptr(GArray) parameters = parameters_named(g_strstrip(sides[0]), baseline, error);
+    if (g_ascii_strcasecmp(g_strstrip(sides[0]), "new_ports") == 0)
+        return declare_port(stock, g_strstrip(sides[1]), settings, error);
+    Machine extended = with_new_ports(stock, (const Setting *)settings->data, (int)settings->len);
+    g_autoptr(GArray) parameters = parameters_named(sides[0], &extended, baseline, error);
     if (!parameters)
         return false;
     for (guint i = 0; i < parameters->len; i++) {
         Setting setting = {.parameter = g_array_index(parameters, Parameter, i)};
-        Scale scale = {setting.parameter, parameter_value(&setting.parameter, stock, NULL, 0),
+        Scale scale = {setting.parameter, parameter_value(&setting.parameter, &extended, NULL, 0),
                        parameter_value(&setting.parameter, baseline, NULL, 0)};
         if (!parse_value(&scale, g_strstrip(sides[1]), &setting.value, error))
             return false;

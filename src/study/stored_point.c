@@ -121,8 +121,8 @@ bool read_choices(const StoredStudy *stored, const char *option, const char *tex
     }
     if (g_str_has_prefix(text, "point="))
         return read_row(stored, option, text + strlen("point="), choices, error);
-    return read_assignments(option, text, stored->study->stock, &stored->study->baseline, choices,
-                            error);
+    return read_assignments(option, text, &stored->study->extended, &stored->study->baseline,
+                            choices, error);
 }
 
 static const Setting *find_choice(const GArray *choices, const Parameter *parameter)

@@ -118,7 +118,8 @@ static Setting *add_once(GArray *settings, const Parameter *parameter, double va
 {
     guint i = 0;
     while (i < settings->len &&
-           !parameter_equal(&g_array_index(settings, Setting, i).parameter, parameter))
+           g_ascii_strcasecmp(g_array_index(settings, Setting, i).parameter.name,
+                              parameter->name) != 0)
         i++;
     if (i == settings->len)
         g_array_append_vals(settings, &(Setting){*parameter, value}, 1);
@@ -171,21 +172,31 @@ static bool has_buffer(const Study *study, int resource)
     return (stock > 0 && stock < UNLIMITED) || (baseline > 0 && baseline < UNLIMITED);
 }
 
+/* The machine with the ports and register files that any point can add. */
+static Machine roomiest_machine(const Study *study)
+{
+    Machine machine = study->extended;
+    for (int i = 0; i < study->setting_count; i++)
+        make_room_for(&machine, &study->settings[i].parameter);
+    for (int i = 0; i < study->column_count; i++)
+        make_room_for(&machine, &study->columns[i].parameter);
+    return machine;
+}
+
 static void describe_machine(const Study *study, Description *description, Labelling *labelling)
 {
-    const Machine *machine = &study->baseline;
+    const Machine roomiest = roomiest_machine(study), *machine = &roomiest;
     description->register_files = g_new0(char *, MAX_REGISTER_FILES + 1);
     description->buffers = g_new0(char *, MAX_RESOURCES + 1);
     description->resources = g_new0(char *, MAX_RESOURCES + 1);
     for (int i = 0; i < machine->file_count; i++)
         description->register_files[i] = g_strdup(machine->files[i].name);
-    labelling->machine_resources = machine->resource_count;
     for (int i = 0, buffers = 0, resources = 0; i < machine->resource_count; i++) {
         if (has_buffer(study, i)) {
             description->buffers[buffers] = g_strdup(machine->resources[i].name);
             labelling->buffers[buffers++] = i;
         }
-        if (!machine->resources[i].members) {
+        if (!machine->resources[i].members && *machine->resources[i].name) {
             description->resources[resources] = g_strdup(machine->resources[i].name);
             labelling->resources[resources++] = i;
         }

@@ -194,6 +194,11 @@ static void print_members(const View *view, int group, GString *out)
 {
     const Resource *stock = view->scenario->experiment.stock->resources;
     const char *separator = "";
+    if (!view->machine->resources[group].member_list) {
+        g_autofree char *name = g_strdup(view->machine->resources[group].name);
+        put(out, g_strdelimit(name, "|", ','));
+        return;
+    }
     for (int i = 0; i < stock[group].units; i += stock[stock[group].member_list[i]].units) {
         const Resource *member = &view->machine->resources[stock[group].member_list[i]];
         for (int unit = 0; unit < member->units; unit++, separator = ", ")

@@ -28,9 +28,11 @@ Scenario scenario_of(const Machine *stock, const Kernel *kernel, const GArray *s
     int count = (int)settings->len;
     Machine *machine = g_new(Machine, 1);
     *machine = changed_machine(stock, values, count);
+    Kernel *changed = changeable_kernel(kernel);
+    apply_to_kernel(changed, kernel, machine, values, count);
     return (Scenario){.experiment = {stock, kernel, values, .setting_count = count},
                       .machine = machine,
-                      .kernel = changed_kernel(kernel, machine, values, count),
+                      .kernel = changed,
                       .iterations = iterations,
                       .extrapolate = extrapolate};
 }

@@ -87,6 +87,10 @@ class SettingMaker
             settings.clear();
         if (with_mechanisms)
             add_mechanisms();
+        if (random.chance(30))
+            add_portable_sizes(with_mechanisms);
+        if (random.chance(30))
+            edit_ports();
         return settings;
     }
 
@@ -133,6 +137,43 @@ class SettingMaker
             int value = row.is_switch ? random.chance(85) : random.between(row.minimum, most);
             if (random.chance(percent))
                 settings.push_back({parameter_of(&machine, ParameterKind(kind), 0), double(value)});
+        }
+    }
+
+    void maybe_set(ParameterKind kind, double value)
+    {
+        Parameter parameter = parameter_of(&machine, kind, 0);
+        if (random.chance(40) && !parameter_inert_reason(&parameter, &machine))
+            settings.push_back({parameter, value});
+    }
+
+    // LLVM's pipeline cannot be given an issue width.
+    void add_portable_sizes(bool with_issue_width)
+    {
+        maybe_set(PARAMETER_SCHEDULER_SIZE, size(40));
+        maybe_set(PARAMETER_PRF_INT, size(60));
+        maybe_set(PARAMETER_PRF_FP, size(60));
+        if (with_issue_width)
+            maybe_set(PARAMETER_ISSUE_WIDTH, random.between(1, 6));
+    }
+
+    void edit_ports()
+    {
+        for (int kind = PARAMETER_ALU_PORTS; kind <= PARAMETER_STORE_PORTS; kind++)
+            maybe_set(ParameterKind(kind), random.between(1, 6));
+        Setting setting{{}, 1};
+        if (random.chance(50) &&
+            parameter_of_new_port(&machine, "Extra", &setting.parameter, nullptr))
+            settings.push_back(setting);
+        Machine extended = with_new_ports(&machine, settings.data(), int(settings.size()));
+        int last = extended.resource_count - 1;
+        for (int count = random.pick<int>({0, 2, 8}); count > 0; count--) {
+            int port = random.chance(30) ? last : random.between(0, last);
+            std::string name =
+                std::string("runs.") + extended.resources[port].name + "." + random_match();
+            setting.value = random.chance(65);
+            if (parameter_find(&extended, name.c_str(), &setting.parameter, nullptr))
+                settings.push_back(setting);
         }
     }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <llvm/MCA/HardwareUnits/RegisterFile.h>
+
 #include "llvm/internal.h"
 
 namespace mca = llvm::mca;
@@ -105,7 +107,8 @@ void set_busy(mca::InstrDesc &descriptor, unsigned cycles, bool may_lengthen)
 } // namespace
 
 ChangedModel::ChangedModel(Target &target, const std::vector<Setting> &settings)
-    : target(target), stock(target.subtarget->getSchedModel()), model(stock),
+    : edited(changed_machine(&target.machine, settings.data(), int(settings.size()))),
+      target(target), settings(settings), stock(target.subtarget->getSchedModel()), model(stock),
       resources(stock.ProcResourceTable, stock.ProcResourceTable + stock.NumProcResourceKinds)
 {
     if (stock.hasExtraProcessorInfo())
@@ -136,6 +139,14 @@ void ChangedModel::apply(const Setting &setting)
     const Parameter &parameter = setting.parameter;
     bool unlimited = std::isinf(setting.value);
     int value = std::isfinite(setting.value) ? int(setting.value) : 0;
+    bool is_of_new_port =
+        (parameter.kind == PARAMETER_BUFFER || parameter.kind == PARAMETER_UNITS) &&
+        parameter.index >= target.machine.resource_count;
+    if (is_port_count(&parameter) || parameter.kind == PARAMETER_NEW_PORT ||
+        parameter.kind == PARAMETER_RUNS || is_of_new_port) {
+        edits_ports = true;
+        return;
+    }
     switch (parameter.kind) {
     case PARAMETER_DISPATCH_WIDTH:
         model.IssueWidth = options.DispatchWidth = value;
@@ -147,7 +158,13 @@ void ChangedModel::apply(const Setting &setting)
         extra.ReorderBufferSize = value;
         break;
     case PARAMETER_PRF:
-        files.at(parameter.index).NumPhysRegs = value;
+    case PARAMETER_PRF_INT:
+    case PARAMETER_PRF_FP:
+        if (!edited.has_added_files)
+            files.at(parameter.index).NumPhysRegs = value;
+        break;
+    case PARAMETER_SCHEDULER_SIZE:
+        scheduler_size = value;
         break;
     case PARAMETER_REGISTER_FILE_SIZE:
         options.RegisterFileSize = value;
@@ -224,7 +241,6 @@ std::unique_ptr<mca::Instruction> ChangedModel::retime(const mca::Instruction &i
             descriptor.NumMicroOps = unsigned(value);
     }
     add_latency(descriptor, extra_cycles);
-    changed->UsedBuffers = descriptor.UsedBuffers; // it keeps a copy
     return changed;
 }
 
@@ -244,9 +260,92 @@ std::vector<std::unique_ptr<mca::Instruction>> ChangedModel::lower(const Code &c
         auto instruction = llvm::cantFail(builder->createInstruction(inst, instruments.list));
         if (post_processor && !crashes_post_processor(target, *instruction))
             post_processor->postProcessInstruction(*instruction, inst);
-        if (!timings.empty())
+        if (!timings.empty() || edits_ports || scheduler_size)
             instruction = retime(*instruction, code.kernel->instructions[lowered.size()].mnemonic);
         lowered.push_back(std::move(instruction));
     }
+
+    if (edits_ports) {
+        g_autofree Kernel *kernel = changeable_kernel(code.kernel);
+        apply_to_kernel(kernel, code.kernel, &edited, settings.data(), int(settings.size()));
+        take_edited_resources();
+        for (int i = 0; i < kernel->count; i++)
+            take_edited_uses(descriptors[i], kernel->instructions[i]);
+    }
+    if (scheduler_size)
+        add_scheduler();
+    model.ProcResourceTable = resources.data();
+    model.NumProcResourceKinds = resources.size();
+    for (auto [instruction, descriptor] : llvm::zip(lowered, descriptors))
+        instruction->UsedBuffers = descriptor.UsedBuffers; // it keeps a copy
     return lowered;
+}
+
+void ChangedModel::take_edited_resources()
+{
+    resources.resize(1);
+    for (int r = 0; r < edited.resource_count; r++) {
+        const Resource &resource = edited.resources[r];
+        std::vector<unsigned> &list = members.emplace_back();
+        for (ResourceMask left = resource.members; left; left &= left - 1)
+            list.push_back(llvm::countr_zero(left) + 1);
+        int size = edited.sizes[SIZE_BUFFER + r];
+        resources.push_back({resource.name, unsigned(list.empty() ? resource.units : list.size()),
+                             unsigned(resource.super + 1), size == UNLIMITED ? -1 : size,
+                             list.empty() ? nullptr : list.data()});
+    }
+    model.ProcResourceTable = resources.data();
+    model.NumProcResourceKinds = resources.size();
+    masks.resize(resources.size());
+    mca::computeProcResourceMasks(model, masks);
+}
+
+void ChangedModel::take_edited_uses(mca::InstrDesc &descriptor,
+                                    const Instruction &instruction) const
+{
+    auto in_llvm_order = [&](ResourceMask set) {
+        uint64_t bits = 0;
+        for (; set; set &= set - 1)
+            bits |= llvm::bit_floor(masks[llvm::countr_zero(set) + 1]);
+        return bits;
+    };
+    descriptor.Resources.clear();
+    descriptor.UsedProcResUnits = 0;
+    for (const ResourceUse &use : llvm::ArrayRef(instruction.uses, instruction.use_count)) {
+        uint64_t mask = masks[use.resource + 1];
+        descriptor.Resources.emplace_back(
+            mask, mca::ResourceUsage(mca::CycleSegment(0, use.cycles, use.reserved), use.units));
+        descriptor.UsedProcResUnits |= llvm::has_single_bit(mask) ? mask : 0;
+    }
+    descriptor.UsedBuffers = in_llvm_order(instruction.buffers);
+    descriptor.UsedProcResGroups = in_llvm_order(instruction.groups);
+    descriptor.HasPartiallyOverlappingGroups = instruction.overlapping_groups;
+    descriptor.MustIssueImmediately = instruction.issues_immediately;
+}
+
+// It is the buffer of a last group, to which nothing issues.
+void ChangedModel::add_scheduler()
+{
+    auto port = llvm::find_if(llvm::drop_begin(resources), [](const auto &resource) {
+        return resource.NumUnits && !resource.SubUnitsIdxBegin;
+    });
+    members.push_back({unsigned(port - resources.begin())});
+    uint64_t bit = uint64_t{1} << (resources.size() - 1);
+    resources.push_back({"scheduler", 1, 0, scheduler_size, members.back().data()});
+    for (mca::InstrDesc &descriptor : descriptors)
+        descriptor.UsedBuffers |= descriptor.Resources.empty() ? 0 : bit;
+}
+
+// Files in the model's tables would also change how parts of registers are renamed.
+void ChangedModel::add_register_files(mca::Context &context) const
+{
+    if (!edited.has_added_files)
+        return;
+    auto &renamer = static_cast<mca::RegisterFile &>(*context.Hardware[edited.in_order ? 0 : 1]);
+    for (int file = 1; file < edited.file_count; file++) {
+        int size = edited.sizes[SIZE_REGISTER_FILE + file];
+        renamer.RegisterFiles.emplace_back(size == UNLIMITED ? 0 : size);
+    }
+    for (int reg = 0; reg < edited.register_count; reg++)
+        renamer.RegisterMappings[reg].second.IndexPlusCost.first = edited.registers[reg].bank;
 }

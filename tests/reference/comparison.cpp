@@ -311,7 +311,8 @@ std::array<int32_t, SIZE_COUNT> covered_sizes(const Outcome &outcome, const Mach
     for (int i = 0; i < SIZE_COUNT; i++) {
         int32_t size = sizes[i] = machine.sizes[i];
         int least = i >= SIZE_BUFFER ? 2 : 1;
-        bool keeps_its_kind = size >= least && (i < SIZE_BUFFER || size != UNLIMITED);
+        bool keeps_its_kind =
+            size >= least && ((i < SIZE_BUFFER && i != SIZE_SCHEDULER) || size != UNLIMITED);
         if (keeps_its_kind && outcome.needs[i] <= std::min<int32_t>(size, MAX_SIZE))
             sizes[i] = std::max(least, outcome.needs[i]) + random.pick<int>({0, 0, 1, 50});
     }
@@ -396,9 +397,14 @@ Verdict compare_case(Simulator *simulator, const Case &test, Judge judge, Random
     options.listener_count = 1;
     const Outcome *outcome = simulator_run(simulator, applied.machine.sizes, &options);
     Verdict verdict{"", outcome->statistics.status};
-    if (outcome->failure == FAILURE_BUSY_UNIT_TAKEN || outcome->failure == FAILURE_TOO_MANY_UNITS)
+    if (outcome->failure == FAILURE_BUSY_UNIT_TAKEN || outcome->failure == FAILURE_TOO_MANY_UNITS ||
+        outcome->failure == FAILURE_NO_PORT)
         return verdict;
     if (judge == Judge::PLAIN_SIMULATOR && !plain_covers(applied.machine, *applied.kernel))
+        return {"", STATUS_INVALID};
+    // To LLVM the pooled scheduler is one more resource.
+    if (judge == Judge::LLVM && applied.machine.sizes[SIZE_SCHEDULER] != UNLIMITED &&
+        applied.machine.resource_count == MAX_RESOURCES)
         return {"", STATUS_INVALID};
 
     ReferenceResult expected = applied.expect(test.iterations, LEVEL_FULL);

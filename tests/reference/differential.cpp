@@ -139,8 +139,11 @@ class Session
         printf("%s-iterations=%d", test.kernel->text, test.iterations);
         for (const auto &[parameter, value] : test.settings) {
             char number[NUMBER_TEXT_SIZE];
-            printf(" --set %s=%s", parameter.name,
-                   std::isinf(value) ? "unlimited" : format_number(number, value));
+            if (parameter.kind == PARAMETER_NEW_PORT)
+                printf(" --set new_ports=%s", strchr(parameter.name, '.') + 1);
+            else
+                printf(" --set %s=%s", parameter.name,
+                       std::isinf(value) ? "unlimited" : format_number(number, value));
         }
         printf("\n%s\n\n", difference.c_str());
     }

@@ -5,10 +5,10 @@
 namespace mca = llvm::mca;
 using Event = mca::HWInstructionEvent;
 
-Observer::Observer(const llvm::MCSchedModel &model, int kernel_size,
+Observer::Observer(const llvm::MCSchedModel &model, int kernel_size, int resource_count,
                    const ReferenceOptions &options, ReferenceResult &result)
     : result(result), totals(result.statistics), kernel_size(kernel_size),
-      resource_count(int(model.NumProcResourceKinds) - 1), full(options.level == LEVEL_FULL),
+      resource_count(resource_count), full(options.level == LEVEL_FULL),
       load_queue(model.getExtraProcessorInfo().LoadQueueID),
       store_queue(model.getExtraProcessorInfo().StoreQueueID), masks(model.NumProcResourceKinds)
 {

@@ -10,8 +10,8 @@
 class Observer : public llvm::mca::HWEventListener
 {
   public:
-    Observer(const llvm::MCSchedModel &model, int kernel_size, const ReferenceOptions &options,
-             ReferenceResult &result);
+    Observer(const llvm::MCSchedModel &model, int kernel_size, int resource_count,
+             const ReferenceOptions &options, ReferenceResult &result);
 
     int64_t quiet_cycles() const
     {

@@ -92,9 +92,9 @@ ReferenceResult run_reference(const Code &code, const std::vector<Setting> &sett
     ChangedModel changed(target, settings);
     changed.options.EnableBottleneckAnalysis = options.level == LEVEL_FULL;
     Instructions instructions = changed.lower(code);
-    ReferenceResult result(int(instructions.size()), target_machine(&target)->resource_count,
-                           options);
-    Observer observer(subtarget.getSchedModel(), int(instructions.size()), options, result);
+    ReferenceResult result(int(instructions.size()), changed.edited.resource_count, options);
+    Observer observer(subtarget.getSchedModel(), int(instructions.size()),
+                      changed.edited.resource_count, options, result);
 
     // AMDGPU's hazard check warns of each wait that names a register.
     static const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -108,6 +108,7 @@ ReferenceResult run_reference(const Code &code, const std::vector<Setting> &sett
         behaviour = std::make_unique<mca::CustomBehaviour>(subtarget, source, *target.instr_info);
     mca::Context context(*target.register_info, subtarget);
     auto pipeline = context.createDefaultPipeline(changed.options, source, *behaviour);
+    changed.add_register_files(context);
     pipeline->appendStage(std::make_unique<Watchdog>(observer, longest_silence(instructions)));
     pipeline->addEventListener(&observer);
     bool stuck = llvm::errorToBool(pipeline->run().takeError());

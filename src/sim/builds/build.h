@@ -17,7 +17,7 @@
  * combination that it calls. A feature that is compiled in still works when it is not in use. */
 typedef struct {
     bool counts_queues; /* the model has load and store queues among its buffers */
-    bool mechanisms;    /* a front end, ops that are not whole instructions, or top-down counts */
+    bool mechanisms;    /* a front end, split instructions, an issue width or top-down counts */
 } Features;
 
 #endif

@@ -2,7 +2,7 @@
 
 static bool lies_within(const Machine *machine, const ResourceUse *use, ResourceMask resources)
 {
-    return !(ports_of(machine, use->resource) & ~all_ports_of(machine, resources));
+    return !(ports_of(machine, origin_of(use)) & ~all_ports_of(machine, resources));
 }
 
 static bool suits_load(const Machine *machine, const ResourceUse *use)

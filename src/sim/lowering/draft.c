@@ -20,15 +20,13 @@ ResourceMask all_ports_of(const Machine *machine, ResourceMask resources)
 
 void add_use(Instruction *work, int resource, int cycles)
 {
-    if (resource == NO_RESOURCE || cycles <= 0)
-        return;
-    for (int u = 0; u < work->use_count; u++) {
-        if (work->uses[u].resource == resource) {
-            work->uses[u].cycles += cycles;
-            return;
-        }
-    }
-    work->uses[work->use_count++] = (ResourceUse){.resource = resource, .cycles = cycles};
+    add_resource_use(work, (ResourceUse){.resource = resource, .cycles = cycles});
+}
+
+void add_alu_use(Instruction *work, const Machine *machine)
+{
+    const int alu = machine->basics.alu;
+    add_resource_use(work, moved_use(alu, machine->edited_alu ? machine->edited_alu - 1 : alu, 1));
 }
 
 void shorten(Instruction *work, int cycles)

@@ -48,6 +48,7 @@ ResourceMask all_ports_of(const Machine *machine, ResourceMask resources);
 
 /* Adds cycles on a resource. There must be room for one more use. */
 void add_use(Instruction *work, int resource, int cycles);
+void add_alu_use(Instruction *work, const Machine *machine);
 
 /* Takes cycles off the latency, and off those of the writes. */
 void shorten(Instruction *work, int cycles);

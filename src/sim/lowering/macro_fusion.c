@@ -48,10 +48,10 @@ static void take_ports_of_branch(const Lowering *lowering, Instruction *first, I
         ARENA_RAW_ARRAY(lowering->arena, ResourceUse, before.use_count + branch->use_count);
     first->use_count = 0;
     for (const ResourceUse *use = before.uses; use < before.uses + before.use_count; use++)
-        if (before.may_load && !(ports_of(machine, use->resource) & ~load_ports))
-            add_use(first, use->resource, use->cycles);
+        if (before.may_load && !(ports_of(machine, origin_of(use)) & ~load_ports))
+            add_resource_use(first, *use);
     for (int u = 0; u < branch->use_count; u++)
-        add_use(first, branch->uses[u].resource, branch->uses[u].cycles);
+        add_resource_use(first, branch->uses[u]);
     branch->use_count = 0;
     lower_edited_ports(first, machine);
     lower_edited_ports(branch, machine);

@@ -59,9 +59,9 @@ void merge_partial_writes(Lowering *lowering)
         whole->operation = OPERATION_OTHER;
         whole->encoding.is_two_operand = true;
         const bool model_only_loads =
-            whole->use_count == __builtin_popcountll(machine->basics.load);
+            __builtin_popcountll(origins_of(whole)) == __builtin_popcountll(machine->basics.load);
         if (model_only_loads) {
-            add_use(whole, machine->basics.alu, 1);
+            add_alu_use(whole, machine);
             lower_edited_ports(whole, machine);
             whole->uops += !whole->has_given_uops && !machine->basics.counts_fused_uops;
             shorten(whole, -1);

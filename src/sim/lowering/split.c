@@ -82,7 +82,7 @@ static void add_stack_sync(Lowering *lowering, int index)
                           .uses = ARENA_RAW_ARRAY(lowering->arena, ResourceUse, 1)};
     work->writes[0] = (Write){.reg = machine->stack_pointer, .latency = 1};
     work->reads[0] = (Read){.reg = machine->stack_pointer};
-    add_use(work, machine->basics.alu, 1);
+    add_alu_use(work, machine);
     lower_edited_ports(work, machine);
     lowering->parts.parts[lowering->parts.work.count - 1].slots = 1;
 }
@@ -102,12 +102,13 @@ static void take_uses(const Lowering *lowering, const Instruction *whole, const 
     const Machine *machine = lowering->machine;
     work->uses = ARENA_RAW_ARRAY(lowering->arena, ResourceUse, whole->use_count);
     work->use_count = 0;
-    for (const ResourceUse *use = whole->uses; use < whole->uses + whole->use_count; use++)
-        add_use(work,
-                kind == PART_STORE_ADDRESS
-                    ? address_resource(machine, anatomy->store, use->resource)
-                    : use->resource,
-                share_of_use(machine, whole, anatomy, use, kind));
+    for (const ResourceUse *use = whole->uses; use < whole->uses + whole->use_count; use++) {
+        ResourceUse share = *use;
+        share.cycles = share_of_use(machine, whole, anatomy, use, kind);
+        if (kind == PART_STORE_ADDRESS && !use->is_edited)
+            share.resource = address_resource(machine, anatomy->store, use->resource);
+        add_resource_use(work, share);
+    }
     lower_edited_ports(work, machine);
 }
 

@@ -30,7 +30,7 @@ static void leave_to_engine(const Machine *machine, Instruction *whole)
     whole->write_count = kept;
 
     for (ResourceUse *use = whole->uses; use < whole->uses + whole->use_count; use++) {
-        if (use->resource != machine->basics.alu)
+        if (origin_of(use) != machine->basics.alu)
             continue;
         if (--use->cycles == 0)
             *use = whole->uses[--whole->use_count];

@@ -27,6 +27,9 @@ void report_needs(Simulator *simulator)
     for (int s = 0; s < plan->structure_count; s++)
         needs[plan->size_of[s]] = (int32_t)larger(fill_of(simulator, &simulator->need, s), 1);
     needs[SIZE_RETIRE_WIDTH] = in_order ? 1 : retire_width_needed(simulator);
+    /* A width was never in the way if every cycle had a slot to spare. */
+    if (simulator->sizes[SIZE_ISSUE_WIDTH] != UNLIMITED)
+        needs[SIZE_ISSUE_WIDTH] = (int32_t)simulator->counters.most_issued + 1;
     if (in_order)
         needs[SIZE_UOP_QUEUE] = 1;
     if (!simulator->uop_queue_size)

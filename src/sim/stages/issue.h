@@ -78,9 +78,29 @@ HOT RobEntry *select_next(Simulator *simulator)
     return best;
 }
 
-/* There is no issue width: issue goes on until nothing more can. */
+/* An instance that needs a unit takes a slot for each micro-op. It issues whole if any slot is
+ * left, and pays the rest in the next cycles, in which those micro-ops are counted. */
+static inline void issue_within_width(Simulator *simulator, Features features)
+{
+    const int64_t width = simulator->sizes[SIZE_ISSUE_WIDTH];
+    int64_t spent = simulator->cycle.issued_uops = simulator->state.issue_carry;
+    for (RobEntry *entry; spent < width && (entry = select_next(simulator));) {
+        spent += entry->op->work->use_count ? entry->op->uops : 0;
+        start(simulator, entry, features);
+        tell_consumers(simulator, entry);
+    }
+    simulator->state.issue_carry = larger(spent - width, 0);
+    simulator->cycle.issued_uops -= simulator->state.issue_carry;
+    simulator->counters.most_issued = larger(simulator->counters.most_issued, spent);
+}
+
+/* LLVM has no issue width: issue goes on until nothing more can. */
 HOT void issue(Simulator *simulator, Features features)
 {
+    if (features.mechanisms && RARELY(simulator->sizes[SIZE_ISSUE_WIDTH] != UNLIMITED)) {
+        issue_within_width(simulator, features);
+        return;
+    }
     for (RobEntry *entry; (entry = select_next(simulator));) {
         start(simulator, entry, features);
         tell_consumers(simulator, entry);

@@ -54,7 +54,7 @@ std::vector<RegisterId> Renamer::covered(RegisterId reg, bool with_above) const
 
 void Renamer::charge(RegisterId reg, std::array<int, MAX_REGISTER_FILES> &files) const
 {
-    for (int file : std::set{0, machine.registers[reg].file})
+    for (int file : std::set{0, file_of(&machine, &machine.registers[reg])})
         files[file] += machine.registers[reg].cost;
 }
 

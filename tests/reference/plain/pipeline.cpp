@@ -19,6 +19,7 @@ struct Occupancy {
     int rob = 0;
     int loads = 0;
     int stores = 0;
+    int scheduler = 0;
     std::array<int, MAX_REGISTER_FILES> registers{};
     std::array<int, MAX_RESOURCES> buffers{};
 };
@@ -107,7 +108,16 @@ class Pipeline
             op.units = units.take(*op.work, now);
     }
 
+    // Micro-ops beyond the issue width stay in line for the slots of the next cycles.
     void issue()
+    {
+        cycle.issued_uops = uops_in_line;
+        start_ready_ops();
+        uops_in_line = std::max(uops_in_line - sizes[SIZE_ISSUE_WIDTH], 0);
+        cycle.issued_uops -= uops_in_line;
+    }
+
+    void start_ready_ops()
     {
         for (;;) {
             Op *best = nullptr;
@@ -122,12 +132,13 @@ class Pipeline
                     (!best || op.sequence - op.users < best->sequence - best->users))
                     best = &op;
             }
-            if (!best) {
+            if (!best || uops_in_line >= sizes[SIZE_ISSUE_WIDTH]) {
                 for (auto &[work, resources] : blocking)
                     cycle.blocking.merge(resources);
                 return;
             }
             start(*best);
+            uops_in_line += best->work->use_count ? best->work->uops : 0;
         }
     }
 
@@ -139,6 +150,7 @@ class Pipeline
             used.rob += op.part->is_fused ? 0 : rob_entries(op);
             used.loads += op.work->may_load;
             used.stores += op.work->may_store;
+            used.scheduler += op.issued == NEVER && op.work->use_count;
             for (int file = 0; file < machine.file_count; file++)
                 used.registers[file] += op.registers[file];
             for (int r = 0; op.issued == NEVER && r < machine.resource_count; r++)
@@ -165,7 +177,7 @@ class Pipeline
             if (demand[file] && used.registers[file] + std::min(demand[file], size) > size)
                 stalls.insert(STALL_REGISTER_FILE);
         }
-        bool lacks_buffer = false;
+        bool lacks_buffer = op.work->use_count && used.scheduler >= sizes[SIZE_SCHEDULER];
         for (int r = 0; r < machine.resource_count; r++)
             lacks_buffer |= uses_buffer(op, r) && used.buffers[r] >= sizes[SIZE_BUFFER + r];
         bool lacks_load = op.work->may_load && used.loads >= sizes[SIZE_LOAD_QUEUE];
@@ -351,6 +363,7 @@ class Pipeline
     int64_t now = 0;
     int64_t last_issue = 0;
     int carried_slots = 0;
+    int uops_in_line = 0;
     bool scheduler_refused = false; // when it was last asked
     Cycle cycle;
 };
