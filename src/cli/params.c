@@ -3,16 +3,39 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/params_ports.h"
 #include "config/study.h"
 #include "kernel/load.h"
+#include "model/storage.h"
+#include "report/json_stream.h"
+#include "study/assignments.h"
 #include "support/text.h"
 
 typedef struct {
     const Machine *machine;
     const Kernel *const *kernels;
     int kernel_count;
-    const GArray *settings; /* the model's, which the machine and the kernels have */
+    const GArray *settings; /* which the machine and the kernels have */
+    bool is_hardware;
 } Subjects;
+
+typedef struct {
+    TargetOptions target;
+    char *model;
+    char **overlays;
+    char **assignments;
+    gboolean names_only;
+    gboolean json;
+} Request;
+
+static void request_clear(Request *request)
+{
+    g_free(request->model);
+    g_strfreev(request->overlays);
+    g_strfreev(request->assignments);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
 static void print_markdown(void)
 {
@@ -77,18 +100,24 @@ static void list_model_timings(GArray *list, const GArray *settings)
         guint i = 0;
         while (i < list->len && !parameter_equal(&g_array_index(list, Parameter, i), parameter))
             i++;
-        if (i == list->len)
+        if (i == list->len && parameter->kind != PARAMETER_NEW_PORT)
             g_array_append_vals(list, parameter, 1);
     }
 }
 
-static const char *value_text(char *buffer, const Parameter *parameter, const Subjects *subjects)
+static double value_of(const Parameter *parameter, const Subjects *subjects)
 {
     double value =
         parameter_value(parameter, subjects->machine, subjects->kernels, subjects->kernel_count);
     for (guint i = 0; i < subjects->settings->len; i++)
         if (parameter_equal(&g_array_index(subjects->settings, Setting, i).parameter, parameter))
             value = g_array_index(subjects->settings, Setting, i).value;
+    return value;
+}
+
+static const char *value_text(char *buffer, const Parameter *parameter, const Subjects *subjects)
+{
+    double value = value_of(parameter, subjects);
     return isnan(value) ? "-" : isinf(value) ? "unlimited" : format_number(buffer, value);
 }
 
@@ -138,6 +167,8 @@ static void print_kind(ParameterKind kind, const GArray *list, const Subjects *s
 {
     const ParameterRow *row = &PARAMETER_TABLE[kind];
     g_autofree char *range = parameter_range_text(row);
+    if (row->subject == OF_NEW_PORT)
+        print_row(width, row->name, "", range, row->help);
     if (row->placeholder) {
         g_autofree char *pattern = g_strconcat(row->name, ".", row->placeholder, NULL);
         print_row(width, pattern, "", range, row->help);
@@ -166,7 +197,8 @@ static void print_table(const GArray *list, const Subjects *subjects)
         width = MAX(width, (int)strlen(g_array_index(list, Parameter, i).name) + 2);
     bool is_stock = subjects->settings->len == 0;
     printf("%s (%s), %s%s\n\n", machine->cpu, machine->triple,
-           machine->in_order ? "in-order" : "out-of-order", is_stock ? "" : ", model = hardware");
+           machine->in_order ? "in-order" : "out-of-order",
+           subjects->is_hardware ? ", model = hardware" : "");
     print_row(width, "Parameter", is_stock ? "Stock" : "Value", "Range", "Meaning");
     g_autoptr(GString) inert = g_string_new(NULL);
     for (ParameterKind kind = 0; kind < PARAMETER_KINDS; kind++) {
@@ -184,17 +216,78 @@ static void print_table(const GArray *list, const Subjects *subjects)
         printf("No effect on an in-order core: %s.\n", inert->str);
 }
 
-static bool print_parameters(TargetOptions options, const char *model, const char *const *paths,
-                             bool names_only, GError **error)
+static void print_json(const GArray *list, const Subjects *subjects, const PortTable *ports,
+                       double bits)
 {
-    if (!options.cpu)
+    const Machine *machine = subjects->machine;
+    json_t *values = json_object();
+    for (guint i = 0; i < list->len; i++) {
+        const Parameter *parameter = &g_array_index(list, Parameter, i);
+        if (can_act(parameter_row(parameter), machine))
+            json_object_set_new(values, parameter->name,
+                                number_json(value_of(parameter, subjects)));
+    }
+    json_t *object =
+        json_pack("{ss ss sb so so}", "cpu", machine->cpu, "triple", machine->triple, "in_order",
+                  machine->in_order, "parameters", values, "storage_bits", number_json(bits));
+    add_structure_json(object, ports);
+    json_dumpf(object, stdout, JSON_INDENT(1));
+    putchar('\n');
+    json_decref(object);
+}
+
+static void print_machine(const Request *request, Target *target, const Subjects *subjects)
+{
+    const GArray *settings = subjects->settings;
+    g_autoptr(GArray) list = parameter_list_all(subjects->machine);
+    list_timings(list, subjects);
+    list_model_timings(list, settings);
+    if (request->names_only) {
+        for (guint i = 0; i < list->len; i++)
+            if (can_act(parameter_row(&g_array_index(list, Parameter, i)), subjects->machine))
+                puts(g_array_index(list, Parameter, i).name);
+        return;
+    }
+    g_auto(PortTable) ports;
+    port_table_make(&ports, target, (const Setting *)settings->data, (int)settings->len);
+    double bits = storage_bits(subjects->machine, target_machine(target));
+    if (request->json) {
+        print_json(list, subjects, &ports, bits);
+        return;
+    }
+    print_table(list, subjects);
+    if (bits > 0)
+        printf("In cost and where, this machine has storage_bits = %.0f.\n", bits);
+    print_port_table(&ports);
+}
+
+static bool read_settings(const Request *request, const Machine *stock, GArray *settings,
+                          GPtrArray *warnings, GError **error)
+{
+    g_autoptr(GPtrArray) overlays = g_ptr_array_new();
+    for (char **path = request->overlays; path && *path; path++)
+        g_ptr_array_add(overlays, *path);
+    if (!read_machine(request->model, overlays, stock, settings, warnings, error))
+        return false;
+    guint first_set = settings->len;
+    Machine baseline = changed_machine(stock, (const Setting *)settings->data, (int)settings->len);
+    for (char **text = request->assignments; text && *text; text++)
+        if (!read_assignments("--set", *text, stock, &baseline, settings, error))
+            return false;
+    warn_of_inert_settings(settings, first_set, &baseline, warnings);
+    return true;
+}
+
+static bool print_parameters(const Request *request, const char *const *paths, GError **error)
+{
+    if (!request->target.cpu)
         return fail(error, ERROR_USAGE, "params needs --cpu; 'mca-sweep cpus' lists them");
-    g_autoptr(Target) target = target_for_files(options, paths, error);
+    g_autoptr(Target) target = target_for_files(request->target, paths, error);
     if (!target)
         return false;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) settings = g_array_new(FALSE, FALSE, sizeof(Setting));
-    if (!read_machine(model, NULL, target_machine(target), settings, warnings, error))
+    if (!read_settings(request, target_machine(target), settings, warnings, error))
         return false;
     const Setting *given = (const Setting *)settings->data;
     Machine machine = changed_machine(target_machine(target), given, (int)settings->len);
@@ -209,38 +302,38 @@ static bool print_parameters(TargetOptions options, const char *model, const cha
     for (guint k = 0; k < kernels->len; k++)
         g_ptr_array_add(changed,
                         changed_kernel(kernels->pdata[k], &machine, given, (int)settings->len));
-    Subjects subjects = {&machine, (const Kernel *const *)changed->pdata, (int)changed->len,
-                         settings};
-    g_autoptr(GArray) list = parameter_list_all(subjects.machine);
-    list_timings(list, &subjects);
-    list_model_timings(list, settings);
-    if (!names_only)
-        print_table(list, &subjects);
-    for (guint i = 0; names_only && i < list->len; i++)
-        if (can_act(parameter_row(&g_array_index(list, Parameter, i)), subjects.machine))
-            puts(g_array_index(list, Parameter, i).name);
+    Subjects subjects = {
+        &machine, (const Kernel *const *)changed->pdata, (int)changed->len, settings,
+        request->model && g_ascii_strcasecmp(request->model, MODEL_NAMES[MODEL_HARDWARE]) == 0};
+    print_machine(request, target, &subjects);
     return true;
 }
 
 bool params_command(int argc, char **argv, GError **error)
 {
-    TargetOptions target = {0};
-    g_autofree char *model = NULL;
-    gboolean names_only = FALSE;
+    g_auto(Request) request = {0};
     gboolean markdown = FALSE;
     const GOptionEntry options[] = {
-        {"cpu", 0, 0, G_OPTION_ARG_STRING, &target.cpu, "The CPU, or native", "CPU"},
-        {"triple", 0, 0, G_OPTION_ARG_STRING, &target.triple, "The target, if not the CPU's own",
-         "TRIPLE"},
-        {"features", 0, 0, G_OPTION_ARG_STRING, &target.features, "Such as +avx2,-fma", "LIST"},
-        {"model", 0, 0, G_OPTION_ARG_STRING, &model,
+        {"cpu", 0, 0, G_OPTION_ARG_STRING, &request.target.cpu, "The CPU, or native", "CPU"},
+        {"triple", 0, 0, G_OPTION_ARG_STRING, &request.target.triple,
+         "The target, if not the CPU's own", "TRIPLE"},
+        {"features", 0, 0, G_OPTION_ARG_STRING, &request.target.features, "Such as +avx2,-fma",
+         "LIST"},
+        {"model", 0, 0, G_OPTION_ARG_STRING, &request.model,
          "Whose values to show: llvm (default) or hardware", "MODEL"},
-        {"names", 0, 0, G_OPTION_ARG_NONE, &names_only, "Print only the names", NULL},
+        {"overlay", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.overlays,
+         "Apply a config's [machine] section", "FILE"},
+        {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.assignments,
+         "Set a parameter; may be repeated", "NAME=VALUE"},
+        {"names", 0, 0, G_OPTION_ARG_NONE, &request.names_only, "Print only the names", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &request.json, "Print the values and ports as JSON",
+         NULL},
         {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print the manual's table, for any CPU",
          NULL},
         {0}};
     if (!parse_options(&argc, &argv, "--cpu CPU [KERNEL...]",
-                       "Lists every parameter of a CPU with its stock value, range and meaning.\n"
+                       "Lists every parameter of a CPU with its stock value, range and meaning,\n"
+                       "and the kinds of work that each of its ports takes.\n"
                        "With kernels, also the latencies and busy cycles of their instructions.",
                        options, error))
         return false;
@@ -248,5 +341,5 @@ bool params_command(int argc, char **argv, GError **error)
         print_markdown();
         return true;
     }
-    return print_parameters(target, model, (const char *const *)argv + 1, names_only, error);
+    return print_parameters(&request, (const char *const *)argv + 1, error);
 }

@@ -4,6 +4,9 @@
 
 #include "config/resolver.h"
 #include "model/prerequisites.h"
+#include "model/storage.h"
+
+static const char STORAGE_BITS[] = "storage_bits";
 
 static int find_column(const Study *study, const Parameter *parameter)
 {
@@ -111,6 +114,10 @@ static bool look_up_name(const void *context, const char *name, Operand *operand
     const Resolver *resolver = context;
     const Study *study = resolver->study;
     Parameter parameter;
+    if (g_ascii_strcasecmp(name, STORAGE_BITS) == 0)
+        return fail(error, ERROR_USAGE,
+                    "%s follows from the derived sizes, so only cost and where can use it",
+                    STORAGE_BITS);
     if (!parameter_find(&study->extended, name, &parameter, error))
         return false;
     int index = find_column(study, &parameter);
@@ -120,17 +127,58 @@ static bool look_up_name(const void *context, const char *name, Operand *operand
                     "%s has no one value in the baseline; set it in [machine] or sweep it",
                     parameter.name);
     const char *spelling = index < 0 ? parameter.name : study->columns[index].parameter.name;
-    *operand = (Operand){g_strdup(spelling), index, baseline};
+    *operand = (Operand){g_strdup(spelling), index, .constant = baseline};
     return true;
+}
+
+static bool storage_reads(const void *study, int column)
+{
+    return takes_storage(&((const Study *)study)->columns[column].parameter);
+}
+
+/* On an axis, an ideal cache or predictor must not pass for the cheapest. */
+static double storage_at(const void *context, const double *point)
+{
+    const Study *study = context;
+    Machine machine = study->baseline;
+    for (int i = 0; i < study->column_count; i++) {
+        const Parameter *parameter = &study->columns[i].parameter;
+        if (!takes_storage(parameter))
+            continue;
+        if (point[i] == INFINITY && can_be_ideal(parameter))
+            return INFINITY;
+        if (point[i] != study->columns[i].baseline && !parameter_check(parameter, point[i], NULL))
+            return NAN;
+        apply_to_machine(&machine, &(Setting){*parameter, point[i]}, 1);
+    }
+    return storage_bits(&machine, study->stock);
+}
+
+static bool look_up_at_point(const void *context, const char *name, Operand *operand,
+                             GError **error)
+{
+    if (g_ascii_strcasecmp(name, STORAGE_BITS) != 0)
+        return look_up_name(context, name, operand, error);
+    *operand = (Operand){g_strdup(STORAGE_BITS),
+                         -1,
+                         1,
+                         {storage_at, storage_reads, ((const Resolver *)context)->study}};
+    return true;
+}
+
+static Expression *compile(const Resolver *resolver, const Entry *entry, NameLookup lookup,
+                           GError **error)
+{
+    g_autofree char *text = entry_string(entry);
+    Expression *expression = expression_new(text, lookup, resolver, error);
+    if (!expression)
+        blame(error, entry);
+    return expression;
 }
 
 Expression *study_expression(const Resolver *resolver, const Entry *entry, GError **error)
 {
-    g_autofree char *text = entry_string(entry);
-    Expression *expression = expression_new(text, look_up_name, resolver, error);
-    if (!expression)
-        blame(error, entry);
-    return expression;
+    return compile(resolver, entry, look_up_at_point, error);
 }
 
 static bool add_derived(const Resolver *resolver, const Entry *entry, GError **error)
@@ -157,7 +205,7 @@ static bool compile_derived(const Resolver *resolver, GError **error)
     for (int i = study->axis_count; i < study->column_count; i++) {
         Column *column = &study->columns[i];
         expression_free(column->expression);
-        column->expression = study_expression(resolver, column->entry, error);
+        column->expression = compile(resolver, column->entry, look_up_name, error);
         if (!column->expression)
             return false;
     }

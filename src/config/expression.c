@@ -119,7 +119,7 @@ static bool scan_number(Scanner *scanner, GError **error)
         return false;
     scanner->at = end;
     char buffer[NUMBER_TEXT_SIZE];
-    emit_operand(scanner, (Operand){g_strdup(format_number(buffer, value)), -1, value});
+    emit_operand(scanner, (Operand){g_strdup(format_number(buffer, value)), -1, .constant = value});
     return true;
 }
 
@@ -242,7 +242,7 @@ static bool look_in_list(const void *context, const char *name, Operand *operand
     const NameList *list = context;
     for (size_t i = 0; i < list->count; i++) {
         if (g_ascii_strcasecmp(name, list->names[i]) == 0) {
-            *operand = (Operand){g_strdup(list->names[i]), (int)i, 1};
+            *operand = (Operand){g_strdup(list->names[i]), (int)i, .constant = 1};
             return true;
         }
     }
@@ -293,9 +293,11 @@ double expression_value(const Expression *expression, const double *values)
     /* The flags tell x / 0 from "unlimited", and catch 0 / 0 inside a comparison. */
     int faults = FE_DIVBYZERO | FE_INVALID;
     for (guint i = 0; i < expression->operands->len; i++) {
-        int index = g_array_index(expression->operands, Operand, i).index;
-        if (index >= 0)
-            evaluator->inputs[i] = values[index];
+        const Operand *operand = &g_array_index(expression->operands, Operand, i);
+        if (operand->index >= 0)
+            evaluator->inputs[i] = values[operand->index];
+        else if (operand->formula.value)
+            evaluator->inputs[i] = operand->formula.value(operand->formula.context, values);
         if (isnan(evaluator->inputs[i]))
             faults = FE_DIVBYZERO;
     }
@@ -315,9 +317,12 @@ bool expression_holds(const Expression *expression, const double *values)
 
 bool expression_reads(const Expression *expression, int index)
 {
-    for (guint i = 0; i < expression->operands->len; i++)
-        if (g_array_index(expression->operands, Operand, i).index == index)
+    for (guint i = 0; i < expression->operands->len; i++) {
+        const Operand *operand = &g_array_index(expression->operands, Operand, i);
+        if (operand->index == index ||
+            (operand->formula.reads && operand->formula.reads(operand->formula.context, index)))
             return true;
+    }
     return false;
 }
 

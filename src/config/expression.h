@@ -9,11 +9,20 @@ enum { MAX_EXPRESSION_LENGTH = 8000, MAX_EXPRESSION_DEPTH = 100 };
 
 typedef struct Expression Expression;
 
-/* What a name stands for: values[index] of each evaluation or, if index is -1, a constant. */
+/* A function of an evaluation's values. */
+typedef struct {
+    double (*value)(const void *context, const double *values);
+    bool (*reads)(const void *context, int index);
+    const void *context;
+} Formula;
+
+/* What a name stands for: values[index] of each evaluation or, if index is -1, a formula if it has
+ * one, or else a constant. */
 typedef struct {
     char *name; /* its proper spelling, which the expression frees */
     int index;
     double constant;
+    Formula formula;
 } Operand;
 
 typedef bool (*NameLookup)(const void *context, const char *name, Operand *operand, GError **error);

@@ -175,11 +175,17 @@ static void append_cost_term(GString *sum, const Column *column)
         g_string_append_printf(sum, "%s / %d", name, unit);
 }
 
+/* A port that takes more work has a price, if the rule's name can stand in an expression. */
+static bool is_priced_rule(const Column *column)
+{
+    return column->parameter.kind == PARAMETER_RUNS && !strpbrk(column->parameter.name, "+-");
+}
+
 static char *default_cost(const Study *study)
 {
     GString *sum = g_string_new(NULL);
     for (int i = 0; i < study->column_count; i++)
-        if (is_size(&study->columns[i].parameter))
+        if (is_size(&study->columns[i].parameter) || is_priced_rule(&study->columns[i]))
             append_cost_term(sum, &study->columns[i]);
     return g_string_free(sum->len ? sum : g_string_assign(sum, "0"), FALSE);
 }

@@ -40,7 +40,7 @@ bool named_in(const Study *study, const Config *config, const char *section,
 Column *add_column(const Resolver *resolver, const Parameter *parameter, const Entry *entry,
                    GError **error);
 
-/* Names stand for columns, or else for values of the baseline. */
+/* Names stand for columns, for storage_bits, or else for values of the baseline. */
 Expression *study_expression(const Resolver *resolver, const Entry *entry, GError **error);
 
 #endif

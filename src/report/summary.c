@@ -291,7 +291,8 @@ static void print_whole_front(const Page *page)
 {
     const GArray *front = page->answers->front;
     g_autofree char *title =
-        g_strconcat("Pareto front: cost against the suite's cycles", mark_of_mean(page), NULL);
+        g_strconcat("Pareto front of ", page->study->cpu, ": cost against the suite's cycles",
+                    mark_of_mean(page), NULL);
     print_heading(page, title, 0, 0);
     g_autoptr(Columns) table = columns_new("rrrll", FALSE);
     columns_add(table, "cost", "suite", "worst", "worst kernel", "machine");
@@ -315,10 +316,11 @@ static void print_front(const Page *page)
         return;
     }
     const Choice *first = &g_array_index(front, Choice, 0), *last = first + front->len - 1;
-    print_wrapped(page->screen, 1, "  Pareto front (see show --all): %s, cost %s (%s) to %s (%s)%s",
-                  count_word(front->len, "machine").text, value_word(first->cost).text,
-                  change_word(first->loss).text, value_word(last->cost).text,
-                  change_word(last->loss).text, mark_of_mean(page));
+    print_wrapped(page->screen, 2,
+                  "  Pareto front of %s (see show --all): %s, cost %s (%s) to %s (%s)%s",
+                  page->study->cpu, count_word(front->len, "machine").text,
+                  value_word(first->cost).text, change_word(first->loss).text,
+                  value_word(last->cost).text, change_word(last->loss).text, mark_of_mean(page));
 }
 
 static void add_outcome(const Page *page, Columns *table, int kernel)
