@@ -12,17 +12,6 @@ using llvm::StringRef;
 namespace
 {
 
-// Null if the model lacks the instruction.
-const llvm::MCSchedClassDesc *class_of(Target &target, const llvm::MCInst &inst)
-{
-    const llvm::MCSchedModel &model = target.subtarget->getSchedModel();
-    unsigned id = target.instr_info->get(inst.getOpcode()).getSchedClass();
-    while (id && model.getSchedClassDesc(id)->isVariant())
-        id = target.subtarget->resolveVariantSchedClass(id, &inst, target.instr_info.get(),
-                                                        model.getProcessorID());
-    return id && model.getSchedClassDesc(id)->isValid() ? model.getSchedClassDesc(id) : nullptr;
-}
-
 struct Timing {
     std::vector<ResourceUse> uses; // plain resources first, then groups from the smallest up
     ResourceMask resources = 0;    // of those uses
@@ -32,7 +21,7 @@ struct Timing {
 
 Timing time_instruction(Target &target, const std::optional<llvm::MCInst> &inst)
 {
-    const llvm::MCSchedClassDesc *sched_class = inst ? class_of(target, *inst) : nullptr;
+    const llvm::MCSchedClassDesc *sched_class = inst ? bridge::class_of(target, *inst) : nullptr;
     if (!sched_class)
         return {};
     const llvm::MCSubtargetInfo &subtarget = *target.subtarget;

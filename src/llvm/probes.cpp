@@ -7,7 +7,7 @@ using llvm::StringRef;
 namespace
 {
 
-// By WorkKind. "|" parts alternatives, and "FEATURE:" says what one of them needs.
+// By WorkKind. "|" parts alternatives, for models that lack one, and "FEATURE:" says what it needs.
 using Probes = std::array<const char *, WORK_KINDS>;
 
 constexpr Probes X86 = {"ADD64rr RAX RAX RCX",
@@ -29,7 +29,7 @@ constexpr Probes AARCH64 = {"ADDXri X0 X1 8 0",
                             "MADDXrrr X0 X1 X2 XZR",
                             "SDIVXr X0 X1 X2",
                             "Bcc 1 0",
-                            "LDRXui X0 X1 1",
+                            "LDRXui X0 X1 1|LDURXi X0 X1 1|LDRXroX X0 X1 X2 0 0|LDPXi X0 X2 X1 1",
                             "STRXui X0 X1 1",
                             "FADDv4f32 Q0 Q1 Q2",
                             "FMULv4f32 Q0 Q1 Q2",
@@ -71,7 +71,7 @@ constexpr Probes POWERPC = {"ADD4 R3 R4 R5",
                             "MULLW R3 R4 R5",
                             "DIVW R3 R4 R5",
                             "",
-                            "LWZ R3 8 R4",
+                            "LWZ R3 8 R4|LFD F1 8 R4|LBZ R3 8 R4",
                             "STW R3 8 R4",
                             "FADD F1 F2 F3",
                             "FMUL F1 F2 F3",
@@ -94,7 +94,7 @@ constexpr Probes SYSTEMZ = {"AGR R1D R1D R2D",
                             "",
                             "vector:VAF V0 V1 V2",
                             "vector:VPERM V0 V1 V2 V3"};
-constexpr Probes MIPS = {"ADDu V0 A0 A1",
+constexpr Probes MIPS = {"ADDu V0 A0 A1|OR V0 A0 A1",
                          "SLL V0 A0 3",
                          "MUL V0 A0 A1",
                          "",
@@ -151,15 +151,27 @@ llvm::MCInst bridge::spell_instruction(Target &target, StringRef words)
     return inst;
 }
 
+const llvm::MCSchedClassDesc *bridge::class_of(Target &target, const llvm::MCInst &inst)
+{
+    const llvm::MCSchedModel &model = target.subtarget->getSchedModel();
+    unsigned id = target.instr_info->get(inst.getOpcode()).getSchedClass();
+    while (id && model.getSchedClassDesc(id)->isVariant())
+        id = target.subtarget->resolveVariantSchedClass(id, &inst, target.instr_info.get(),
+                                                        model.getProcessorID());
+    return id && model.getSchedClassDesc(id)->isValid() ? model.getSchedClassDesc(id) : nullptr;
+}
+
 std::optional<llvm::MCInst> bridge::probe(Target &target, WorkKind kind)
 {
     const Probes *probes = probes_of(target.triple);
     for (StringRef choice : llvm::split(probes ? (*probes)[kind] : "", '|')) {
         auto [feature, words] = choice.split(':');
-        if (words.empty() && !choice.empty())
-            return spell_instruction(target, choice);
-        if (!words.empty() && target_has_feature(&target, feature.str().c_str()))
-            return spell_instruction(target, words);
+        if (choice.empty() ||
+            (!words.empty() && !target_has_feature(&target, feature.str().c_str())))
+            continue;
+        llvm::MCInst inst = spell_instruction(target, words.empty() ? choice : words);
+        if (class_of(target, inst))
+            return inst;
     }
     return {};
 }

@@ -15,6 +15,7 @@ G_END_DECLS
 
 #ifdef __cplusplus
 #include <llvm/MC/MCInst.h>
+#include <llvm/MC/MCSchedule.h>
 
 #include <optional>
 
@@ -22,6 +23,8 @@ namespace bridge
 {
 // From an opcode and its operands: registers, numbers, and "-" for no register.
 llvm::MCInst spell_instruction(Target &target, llvm::StringRef words);
+// Null if the model lacks the instruction.
+const llvm::MCSchedClassDesc *class_of(Target &target, const llvm::MCInst &inst);
 std::optional<llvm::MCInst> probe(Target &target, WorkKind kind);
 } // namespace bridge
 #endif

@@ -9,7 +9,7 @@ static const char *const EXTRA_NAMES[EXTRA_PLACES] = {
     "ALULimit", "FPLimit", "LoadLimit", "StoreLimit", "StoreLimit2"};
 
 enum { MAX_NEW_PORTS = 8 };
-enum { RANK_PORT, RANK_GROUPED, RANK_ALONE, RANK_PART };
+enum { RANK_PORT, RANK_GROUPED, RANK_ALONE, RANK_PART, RANKS };
 
 static ResourceMask ports_of_all_sets(const Machine *machine)
 {
@@ -58,27 +58,39 @@ int count_units(const Machine *machine, ResourceMask ports)
     return units;
 }
 
-/* The one with the fewest units sets the pace. Of equals, it is the one most like a port. */
-static int scarcest(const Machine *machine, ResourceMask resources)
+static int count_users(const ResourceMask needs[WORK_KINDS], int resource)
+{
+    int users = 0;
+    for (WorkKind work = 0; work < WORK_KINDS; work++)
+        users += (needs[work] & resource_bit(resource)) != 0;
+    return users;
+}
+
+/* The one with the fewest units sets the pace. Of equals, it is the one most like a port, and then
+ * the one that most kinds of work share. */
+static int scarcest(const Machine *machine, ResourceMask resources,
+                    const ResourceMask needs[WORK_KINDS])
 {
     int best = NO_RESOURCE;
+    int least = INT_MAX;
     FOR_EACH_RESOURCE (r, resources) {
-        const int spare =
-            best == NO_RESOURCE ? 0 : machine->resources[r].units - machine->resources[best].units;
-        if (best == NO_RESOURCE || spare < 0 ||
-            (spare == 0 && stock_rank(machine, r) < stock_rank(machine, best)))
-            best = r;
+        const int order =
+            (machine->resources[r].units * RANKS + stock_rank(machine, r)) * WORK_KINDS -
+            count_users(needs, r);
+        best = order < least ? r : best;
+        least = MIN(least, order);
     }
     return best;
 }
 
-static void add_to_set(Machine *machine, PortSetKind kind, ResourceMask needs)
+static void add_to_set(Machine *machine, PortSetKind kind, const ResourceMask needs[WORK_KINDS],
+                       WorkKind work)
 {
-    const int main = scarcest(machine, needs);
-    if (main == NO_RESOURCE)
+    const int port = scarcest(machine, needs[work], needs);
+    if (port == NO_RESOURCE)
         return;
-    machine->port_sets[kind].ports |= ports_of(machine, main);
-    machine->port_sets[kind].behind |= needs & ~resource_bit(main);
+    machine->port_sets[kind].ports |= ports_of(machine, port);
+    machine->port_sets[kind].behind |= needs[work] & ~resource_bit(port);
 }
 
 static ResourceMask within(const Machine *machine, ResourceMask resources, ResourceMask ports)
@@ -98,16 +110,16 @@ static void find_other_store_set(Machine *machine)
         if (best == NO_RESOURCE || stock_rank(machine, r) < stock_rank(machine, best))
             best = r;
     if (best != NO_RESOURCE && stock_rank(machine, best) < RANK_PART)
-        add_to_set(machine, PORTS_STORE_OTHER, resource_bit(best));
+        machine->port_sets[PORTS_STORE_OTHER].ports = ports_of(machine, best);
 }
 
 void find_port_sets(Machine *machine, const ResourceMask needs[WORK_KINDS])
 {
-    add_to_set(machine, PORTS_ALU, needs[WORK_ADD]);
+    add_to_set(machine, PORTS_ALU, needs, WORK_ADD);
     for (WorkKind work = WORK_FP_ADD; work <= WORK_VECTOR_FP; work++)
-        add_to_set(machine, PORTS_FP, needs[work]);
-    add_to_set(machine, PORTS_LOAD, needs[WORK_LOAD]);
-    add_to_set(machine, PORTS_STORE, needs[WORK_STORE]);
+        add_to_set(machine, PORTS_FP, needs, work);
+    add_to_set(machine, PORTS_LOAD, needs, WORK_LOAD);
+    add_to_set(machine, PORTS_STORE, needs, WORK_STORE);
     find_other_store_set(machine);
 
     /* Where only some of the FP ports multiply, a model may list those again as a part. */
@@ -204,18 +216,30 @@ static bool repeats_a_group(const Machine *machine, int group)
     return false;
 }
 
-/* A model that fills the table gives up the places of such groups. 0 if it has too few. */
+/* The groups by which loads and stores are told apart must stay, and so must the schedulers. */
+static bool can_give_way(const Machine *machine, int group)
+{
+    const ResourceMask members = model_ports_of(machine, group);
+    const ResourceMask accesses = machine->port_sets[PORTS_LOAD].ports |
+                                  machine->port_sets[PORTS_STORE].ports |
+                                  machine->port_sets[PORTS_STORE_OTHER].ports;
+    return members != resource_bit(group) && !(members & accesses) &&
+           group != machine->basics.alu && machine->sizes[SIZE_BUFFER + group] == UNLIMITED;
+}
+
+/* A model that fills the table gives up the places of groups, which are made anew for a kernel that
+ * needs them. 0 if it has too few. */
 static int place_of_slot(const Machine *machine, int slot)
 {
-    int place = named_count(machine) + slot;
-    if (place < MAX_RESOURCES)
-        return place;
-    int passed = place - MAX_RESOURCES;
-    for (place = named_count(machine) - 1; place > 0; place--)
-        if (repeats_a_group(machine, place) && machine->sizes[SIZE_BUFFER + place] == UNLIMITED &&
-            passed-- == 0)
-            break;
-    return place;
+    int passed = named_count(machine) + slot - MAX_RESOURCES;
+    if (passed < 0)
+        return named_count(machine) + slot;
+    for (int repeats = 1; repeats >= 0; repeats--)
+        for (int place = named_count(machine) - 1; place > 0; place--)
+            if (can_give_way(machine, place) && repeats_a_group(machine, place) == repeats &&
+                passed-- == 0)
+                return place;
+    return 0;
 }
 
 static void make_extra(Machine *machine, PortSet *set, bool limits, int units)

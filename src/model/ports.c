@@ -1,5 +1,7 @@
 #include "model/ports.h"
 
+#include "model/port_counts.h"
+
 static int member_count(const Machine *machine, int resource)
 {
     return __builtin_popcountll(machine->resources[resource].members);
@@ -130,21 +132,23 @@ void lower_ports(Instruction *instruction, const Machine *machine)
 }
 
 /* A scheduling class would list every group around a resource that it uses. */
-static ResourceMask groups_around(const Machine *machine, int resource)
+static ResourceMask groups_around(const Machine *machine, ResourceMask ports)
 {
     ResourceMask groups = 0;
     for (int group = 0; group < machine->resource_count; group++)
-        if (lies_within(machine, resource, group))
+        if (!(ports & ~machine->resources[group].members))
             groups |= resource_bit(group);
     return groups;
 }
 
-/* A buffer of size 0 is held until its own unit comes free, so it goes with the port. */
+/* A buffer of size 0 or 1 is no queue, but says that its unit works in order. It stays with that.
+ */
 static ResourceMask buffers_of_moved_use(const Machine *machine, const ResourceUse *use)
 {
-    ResourceMask listed = resource_bit(use->origin) | groups_around(machine, use->origin);
+    ResourceMask listed =
+        resource_bit(use->origin) | groups_around(machine, model_ports_of(machine, use->origin));
     for (int r = 0; r < machine->resource_count; r++)
-        if (machine->sizes[SIZE_BUFFER + r] == 0)
+        if (machine->sizes[SIZE_BUFFER + r] <= 1)
             listed = r == use->resource ? listed | resource_bit(r) : listed & ~resource_bit(r);
     return listed;
 }
@@ -155,7 +159,7 @@ void lower_edited_ports(Instruction *instruction, const Machine *machine)
     instruction->groups = 0;
     for (int i = 0; i < instruction->use_count; i++) {
         const ResourceUse *use = &instruction->uses[i];
-        const ResourceMask around = groups_around(machine, use->resource);
+        const ResourceMask around = groups_around(machine, ports_of(machine, use->resource));
         instruction->groups |= around;
         listed |= use->is_edited ? buffers_of_moved_use(machine, use)
                                  : resource_bit(use->resource) | around;

@@ -24,10 +24,12 @@ BRANCH = {"x86": "jne top", "aarch64": "b.ne top", "riscv": "bne a0, a1, top"}
 UNUSABLE = re.compile(r"elsewhere|ret|jalr|LLVM-MCA|<z>|<p>|vfmadd|gather|mulx|ldadd|crc32|aes|"
                       r"sh2add|cpop|^fence")
 UNUSABLE_ON = {"atom": re.compile(r"^v|popcnt|lzcnt|pcmpistri"), "sifive-u74": re.compile(r"^v")}
-# The kinds of parameter that LLVM's pipeline has. Every other is a mechanism.
+# The kinds of parameter that LLVM's pipeline has. Every other is a mechanism, or is in PORTABLE.
 LLVM_KINDS = {"dispatch_width", "retire_width", "rob_size", "prf", "register_file_size", "buffer",
               "units", "load_queue", "store_queue", "noalias", "uop_queue", "decoder_throughput",
               "call_latency", "latency", "extra_latency", "busy", "uops"}
+PORTABLE = {"scheduler_size", "issue_width", "alu_ports", "fp_ports", "load_ports", "store_ports",
+            "runs"}
 FRONT_END = {"fetch_bytes": 16, "predecode_width": 5, "length_prefix_penalty": 3, "decode_width": 4,
              "complex_decoders": 1, "decoder_uops": 4, "microcode_penalty": 2, "uop_cache_size": 24,
              "uop_cache_width": 4, "taken_branches": 1}
@@ -47,7 +49,8 @@ def choices(run_in, root):
 
 
 def mechanisms_on(choices):
-    switches = [kind for kind in choices if choices[kind] == [0, 1] and kind not in LLVM_KINDS]
+    switches = [kind for kind in choices
+                if choices[kind] == [0, 1] and kind not in LLVM_KINDS | PORTABLE]
     return {**FRONT_END, **dict.fromkeys(switches, 1)}
 
 

@@ -13,7 +13,7 @@ FrontEnd::FrontEnd(const Machine &machine, const Kernel &kernel, const Parts &pa
 {
     int loop_uops = 0;
     for (int i = 0; i < kernel.count; i++)
-        loop_uops += std::min(parts.decodings[i].decoded_uops, on.decoder_uops);
+        loop_uops += std::min<int64_t>(parts.decodings[i].decoded_uops, on.decoder_uops);
     is_cached = kernel.is_loop && loop_uops <= on.uop_cache_size;
     if (!queue_size && limits_front_end(&on))
         queue_size = std::max(64, 4 * machine.sizes[SIZE_DISPATCH_WIDTH]);
@@ -123,7 +123,7 @@ FrontEndLimit FrontEnd::deliver(int64_t now, int64_t first_undispatched, FrontEn
             return BOUND_BY_MICROCODE_PENALTY;
         }
         if (is_cached)
-            cache_debt = std::max(spent.uops - on.uop_cache_width, 0);
+            cache_debt = std::max<int64_t>(spent.uops - on.uop_cache_width, 0);
     }
     return NO_LIMIT;
 }

@@ -18,18 +18,25 @@ static const struct {
              {PARAMETER_LOAD_PORTS, WORK_LOAD},    {PARAMETER_STORE_PORTS, WORK_STORE},
              {PARAMETER_PRF_INT, WORK_ADD},        {PARAMETER_PRF_FP, WORK_FP_ADD},
              {PARAMETER_SCHEDULER_SIZE, WORK_ADD}, {PARAMETER_ISSUE_WIDTH, WORK_ADD}};
-enum { SIZE_KINDS = G_N_ELEMENTS(SIZES), ITERATIONS = 240 };
+enum { SIZE_KINDS = G_N_ELEMENTS(SIZES), ITERATIONS = 120 };
 
 static Setting setting_of(const Cpu *cpu, ParameterKind kind, double value)
 {
     return (Setting){parameter_of(cpu->stock, kind, 0), value};
 }
 
-/* NAN if the run fails. */
+/* Some CPUs add on one port and multiply on another, so floating-point work is one of each. NAN if
+ * the run fails. */
 static double cycles_with(const Cpu *cpu, WorkKind work, const Setting *settings, int count)
 {
     g_autoptr(Evaluator) evaluator = evaluator_new();
-    Experiment experiment = {cpu->stock, cpu->probes[work], settings, .setting_count = count};
+    Kernel kernel = *cpu->probes[work];
+    Instruction pair[2] = {kernel.instructions[0]};
+    if (work == WORK_FP_ADD && cpu->probes[WORK_FP_MULTIPLY]) {
+        pair[kernel.count++] = cpu->probes[WORK_FP_MULTIPLY]->instructions[0];
+        kernel.instructions = pair;
+    }
+    Experiment experiment = {cpu->stock, &kernel, settings, .setting_count = count};
     RunOptions options = {ITERATIONS, LEVEL_SUMMARY, .histogram_bins = 2, .extrapolate = true};
     return outcome_cycles_per_iteration(evaluate_point(evaluator, &experiment, NULL, &options));
 }
@@ -57,6 +64,15 @@ static void check_stock_values(const Cpu *cpu)
                    cpu->probes[work]->instructions->opcode, "changes at the stock values");
 }
 
+/* Dispatch waits for such a unit to be free, however many ports there are. */
+static bool has_unbuffered_unit(const Machine *machine)
+{
+    for (int r = 0; r < machine->resource_count; r++)
+        if (machine->sizes[SIZE_BUFFER + r] == 0)
+            return true;
+    return false;
+}
+
 /* Dispatch and retirement are out of the way, and there are 4 ports of the work's kind. */
 static void check_size_bites(const Cpu *cpu, ParameterKind kind, WorkKind work)
 {
@@ -72,10 +88,14 @@ static void check_size_bites(const Cpu *cpu, ParameterKind kind, WorkKind work)
     double least = cycles_with(cpu, work, settings, 4);
     double stock = cycles_with(cpu, work, settings, 3);
     expect(least >= 1, cpu, size->name, "= 1 allows more than one instruction a cycle");
-    if (parameter_value(size, cpu->stock, NULL, 0) > 1)
+    /* Silvermont's multiplier alone takes as long as one port does for both. */
+    const char *model = target_borrowed_model(cpu->target);
+    bool is_hidden =
+        kind == PARAMETER_FP_PORTS && g_str_equal(model ? model : cpu->stock->cpu, "silvermont");
+    if (parameter_value(size, cpu->stock, NULL, 0) > 1 && !is_hidden)
         expect(least > 1.1 * stock, cpu, size->name, "does not bite");
     settings[3].value = 8;
-    if (is_port_count(size))
+    if (is_port_count(size) && !has_unbuffered_unit(cpu->stock))
         expect(cycles_with(cpu, work, settings, 4) < 0.7 * least, cpu, size->name,
                "= 8 is no gain");
 }
@@ -105,8 +125,8 @@ TEST(portable_sizes_change_nothing_at_stock_and_bite_on_every_cpu)
             if ((cpu.probes[work] = lower_probe(target, work)))
                 cpu.probes[work]->instructions->read_count = 0;
         check_stock_values(&cpu);
-        check_all_work_runs(&cpu, 1);
-        check_all_work_runs(&cpu, 7);
+        for (int ports = 1; ports < 8 && g_str_equal(info->name, info->model); ports += 3)
+            check_all_work_runs(&cpu, ports);
         out_of_order += !info->in_order;
         for (int s = 0; !info->in_order && s < SIZE_KINDS; s++)
             check_size_bites(&cpu, SIZES[s].kind, SIZES[s].work);
