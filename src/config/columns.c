@@ -22,8 +22,11 @@ Column *add_column(const Resolver *resolver, const Parameter *parameter, const E
     Study *study = resolver->study;
     int earlier = find_column(study, parameter);
     if (earlier >= 0) {
-        fail_at(error, entry, "%s is already swept or derived at %s; keep one of the two",
-                parameter->name, study->columns[earlier].entry->origin);
+        const Column *other = &study->columns[earlier];
+        bool is_alias = other->parameter.kind != parameter->kind;
+        fail_at(error, entry, "%s is already swept or derived%s%s at %s; keep one of the two",
+                parameter->name, is_alias ? ", as " : "", is_alias ? other->parameter.name : "",
+                other->entry->origin);
         return NULL;
     }
     if (study->column_count == MAX_COLUMNS) {

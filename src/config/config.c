@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "model/parameter.h"
+
 enum { MOST_KEYS = 10, MAX_ENTRIES = 10000 };
 
 typedef struct {
@@ -93,6 +95,14 @@ bool entry_is_parameter(const Entry *entry, const char *section)
            !has_key(find_section(section, entry, NULL), entry->key);
 }
 
+static bool names_a_parameter(const char *key)
+{
+    for (ParameterKind kind = 0; kind < PARAMETER_KINDS; kind++)
+        if (g_ascii_strcasecmp(key, PARAMETER_TABLE[kind].name) == 0)
+            return true;
+    return false;
+}
+
 static bool check_key(const Section *section, const Entry *entry, GError **error)
 {
     if (has_key(section, entry->key))
@@ -103,7 +113,8 @@ static bool check_key(const Section *section, const Entry *entry, GError **error
             return fail_at(error, entry, "'%s' is not a key of [%s]; move it to [%s]", shown,
                            section->name, SECTIONS[i].name);
     size_t count = g_strv_length((char **)section->keys);
-    if (section->takes_parameters && !nearest_spelling(entry->key, section->keys, count))
+    if (section->takes_parameters &&
+        (names_a_parameter(entry->key) || !nearest_spelling(entry->key, section->keys, count)))
         return true;
     g_autofree char *advice = spelling_advice(entry->key, section->keys, count, NULL);
     return fail_at(error, entry, "unknown key '%s' in [%s]; %s", shown, section->name, advice);

@@ -30,28 +30,36 @@ LLVM_KINDS = {"dispatch_width", "retire_width", "rob_size", "prf", "register_fil
               "call_latency", "latency", "extra_latency", "busy", "uops"}
 PORTABLE = {"scheduler_size", "issue_width", "alu_ports", "fp_ports", "load_ports", "store_ports",
             "runs"}
+# These need addresses or the outcomes of branches, which the loops here lack.
+OF_MEMORY = re.compile(r"l\d\w?\.|memory\.|line_size|prefetch|footprint|predictor|btb|mispredict")
 FRONT_END = {"fetch_bytes": 16, "predecode_width": 5, "length_prefix_penalty": 3, "decode_width": 4,
              "complex_decoders": 1, "decoder_uops": 4, "microcode_penalty": 2, "uop_cache_size": 24,
              "uop_cache_width": 4, "taken_branches": 1}
 
 
 def kind_of(name):
-    return name.split(".")[0]
+    return name if OF_MEMORY.match(name) else name.split(".")[0]
 
 
 @pytest.fixture(scope="module")
 def choices(run_in, root):
     """Values to try for each kind of parameter, from the ranges in the program's own table."""
     table = run_in(root, "params", "--markdown").stdout
-    rows = re.findall(r"^\| `(\w+)\S*` \| (-?\d+)\.\.(\d+)(, unlimited)?", table, re.MULTILINE)
-    return {kind: [value for value in (0, 1, 2, 3, 6, 16, 32) if int(least) <= value <= int(most)]
-            + ["unlimited"] * bool(unlimited) for kind, least, most, unlimited in rows}
+    rows = re.findall(r"^\| `(\S+)` \| (-?\d+)\.\.(\d+)(, unlimited)?", table, re.MULTILINE)
+    return {kind_of(name): [n for n in (0, 1, 2, 3, 6, 16, 32) if int(least) <= n <= int(most)]
+            + ["unlimited"] * bool(unlimited) for name, least, most, unlimited in rows}
 
 
 def mechanisms_on(choices):
     switches = [kind for kind in choices
                 if choices[kind] == [0, 1] and kind not in LLVM_KINDS | PORTABLE]
     return {**FRONT_END, **dict.fromkeys(switches, 1)}
+
+
+def parameter_names(run, cpu, files):
+    """A register file is named once, though the model's own also go by prf.int and prf.fp."""
+    names = run("params", "--cpu", cpu, "--names", *files).stdout.split()
+    return [name for name in names if not name.endswith(("IntegerPRF", "FpuPRF", "FpPRF"))]
 
 
 def random_kernel(rng, pool, cpu):
@@ -105,7 +113,7 @@ def write_study(run, root, folder, seed, choices):
         code = random_kernel(rng, root / f"tests/reference/pools/{pool}{suffix}.txt", cpu)
         is_loop = with_mechanisms and rng.random() < 0.5
         (folder / name).write_text(f"top:\n{code}{BRANCH[pool]}\n" if is_loop else code)
-    names = [name for name in run("params", "--cpu", cpu, "--names", *files).stdout.split()
+    names = [name for name in parameter_names(run, cpu, files)
              if with_mechanisms or kind_of(name) in LLVM_KINDS]
     names = random_parameters(rng, names, 6)
     baseline = [f"{name} = {value}" for name, value in mechanisms_on(choices).items()
@@ -166,6 +174,7 @@ KERNELS = {
     "complex": "bswapq %rax; bswapq %rbx; bswapq %rcx; movq %rax, (%rdi)",
     "ports": "movl (%rdi), %eax; movl (%rdi), %ebx; movl %ecx, (%rdx,%rsi)",
     "slow": "leaq 8(%rax,%rbx), %rax; lock incq (%rdi)",
+    "floats": "vmulps %xmm1, %xmm1, %xmm0",
     "compares": "cmpl %eax, %ebx",
     "short": "top: cmpq %rax, %rbx; jne top",
     "stack": "pushq %rax; pushq %rbx; leaq 8(%rsp), %rcx; popq %rdx; addw $1000, %si;"
@@ -181,9 +190,10 @@ def test_shortcuts_know_every_parameter(run, tmp_path, choices, cpu, mechanisms,
     files = [f"{name}.s" for name in KERNELS]
     for name, code in zip(files, KERNELS.values()):
         (tmp_path / name).write_text(code.replace(";", "\n") + "\n")
-    names = run("params", "--cpu", cpu, "--names", *files).stdout.split()
+    names = parameter_names(run, cpu, files)
     # Of the hundreds that name instructions, the first of each kind and way of matching is enough.
     names = {name.rpartition(".")[0] if name.count(".") > 1 else name: name for name in names[::-1]}
+    names["runs"] = f"runs.{'JALU0' if cpu == 'btver2' else 'SKLPort5'}.load"
     axes = [f"{name} = {', '.join(map(str, choices[kind_of(name)]))}" for name in names.values()]
     baseline = mechanisms_on(choices) if mechanisms == "on" else {}
     study = sweeps.write_study(
@@ -207,6 +217,7 @@ def test_shortcuts_know_every_parameter(run, tmp_path, choices, cpu, mechanisms,
             acting = {kind_of(name) for name in names.values()
                       if not numpy.allclose(file[name][:][differs], file[name][0], equal_nan=True)}
         idle = sorted(set(map(kind_of, names)) - acting - {"noalias"})
+        idle = [kind for kind in idle if not OF_MEMORY.match(kind)]
         assert not idle, f"KERNELS give {idle} nothing to act on"
 
 

@@ -46,7 +46,7 @@ static Instruction INSTRUCTIONS[] = {
                 .may_load = true,
                 .writes = (Write[]){{.reg = 1, .latency = 20}, {.reg = 1, .latency = 6}},
                 .write_count = 2,
-                .uses = (ResourceUse[]){{FPU, 2, 1, false}, {DIVIDER, 12, 1, false}},
+                .uses = (ResourceUse[]){{FPU, 2, .units = 1}, {DIVIDER, 12, .units = 1}},
                 .use_count = 2,
                 .model_uses = (ModelUse[]){{FPU, 0, 2}, {DIVIDER, 0, 12}},
                 .model_use_count = 2},
@@ -58,7 +58,7 @@ static Instruction INSTRUCTIONS[] = {
               .takes_call_latency = true,
               .writes = (Write[]){{.latency = 1}, {.latency = 100, .takes_call_latency = true}},
               .write_count = 2,
-              .uses = (ResourceUse[]){{FPU, 1, 1, false}},
+              .uses = (ResourceUse[]){{FPU, 1, .units = 1}},
               .use_count = 1,
               .model_uses = (ModelUse[]){{FPU, 0, 1}, {PORTS, 0, 1}},
               .model_use_count = 2}};

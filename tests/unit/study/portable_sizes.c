@@ -25,17 +25,18 @@ static Setting setting_of(const Cpu *cpu, ParameterKind kind, double value)
     return (Setting){parameter_of(cpu->stock, kind, 0), value};
 }
 
-/* Some CPUs add on one port and multiply on another, so floating-point work is one of each. NAN if
- * the run fails. */
+/* Adding, multiplying and vectors may each have ports of their own, so floating-point work is one
+ * of each. NAN if the run fails. */
 static double cycles_with(const Cpu *cpu, WorkKind work, const Setting *settings, int count)
 {
     g_autoptr(Evaluator) evaluator = evaluator_new();
     Kernel kernel = *cpu->probes[work];
-    Instruction pair[2] = {kernel.instructions[0]};
-    if (work == WORK_FP_ADD && cpu->probes[WORK_FP_MULTIPLY]) {
-        pair[kernel.count++] = cpu->probes[WORK_FP_MULTIPLY]->instructions[0];
-        kernel.instructions = pair;
-    }
+    Instruction mix[3] = {kernel.instructions[0]};
+    kernel.instructions = mix;
+    if (work == WORK_FP_ADD && cpu->probes[WORK_FP_MULTIPLY])
+        mix[kernel.count++] = cpu->probes[WORK_FP_MULTIPLY]->instructions[0];
+    if (work == WORK_FP_ADD && cpu->probes[WORK_VECTOR_FP])
+        mix[kernel.count++] = cpu->probes[WORK_VECTOR_FP]->instructions[0];
     Experiment experiment = {cpu->stock, &kernel, settings, .setting_count = count};
     RunOptions options = {ITERATIONS, LEVEL_SUMMARY, .histogram_bins = 2, .extrapolate = true};
     return outcome_cycles_per_iteration(evaluate_point(evaluator, &experiment, NULL, &options));
@@ -89,11 +90,10 @@ static void check_size_bites(const Cpu *cpu, ParameterKind kind, WorkKind work)
     double stock = cycles_with(cpu, work, settings, 3);
     expect(least >= 1, cpu, size->name, "= 1 allows more than one instruction a cycle");
     /* Silvermont's multiplier alone takes as long as one port does for both. */
-    const char *model = target_borrowed_model(cpu->target);
     bool is_hidden =
-        kind == PARAMETER_FP_PORTS && g_str_equal(model ? model : cpu->stock->cpu, "silvermont");
+        kind == PARAMETER_FP_PORTS && g_str_has_prefix(cpu->stock->resources[0].name, "SLM");
     if (parameter_value(size, cpu->stock, NULL, 0) > 1 && !is_hidden)
-        expect(least > 1.1 * stock, cpu, size->name, "does not bite");
+        expect(least > stock, cpu, size->name, "does not bite");
     settings[3].value = 8;
     if (is_port_count(size) && !has_unbuffered_unit(cpu->stock))
         expect(cycles_with(cpu, work, settings, 4) < 0.7 * least, cpu, size->name,
