@@ -4,18 +4,21 @@
 
 #include "cli/command.h"
 #include "cli/delivery.h"
+#include "cli/progress.h"
 #include "kernel/load.h"
 #include "measure/loop.h"
+#include "measure/prediction.h"
 #include "measure/record.h"
+#include "study/load.h"
 #include "support/text.h"
-#include "sweep/evaluator.h"
 
-enum { DEFAULT_TIME_LIMIT = 5, MAX_TIME_LIMIT = 3600, PROGRESS_SECONDS = 10 };
+enum { DEFAULT_TIME_LIMIT = 5, MAX_TIME_LIMIT = 3600, GROUP_SIZE = 64 };
 
 typedef struct {
     char *output;
     char *cpu;
     char *model;
+    char **overlays;
     LoadOptions loading;
     char **opcodes;
     char *mode;
@@ -30,12 +33,36 @@ typedef struct {
     Target *target;
     GString *out;
     GArray *settings; /* of Setting: the model's */
+    bool as_loops;
+    Stopwatch stopwatch;
+    Progress progress;
     int total;
-    int done;
+    int done; /* before the group that is being timed */
     int failures;
-    gint64 started;
-    gint64 last_progress;
 } Session;
+
+/* A kernel or an opcode, ready to be timed. */
+typedef struct {
+    char *name;
+    HostCode *code;
+    Looping looping;
+    GError *failure; /* why there is no code */
+} Job;
+
+static void job_clear(void *pointer)
+{
+    Job *job = pointer;
+    g_free(job->name);
+    host_code_free(job->code);
+    g_clear_error(&job->failure);
+}
+
+static GArray *job_list_new(void)
+{
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
+    g_array_set_clear_func(jobs, job_clear);
+    return jobs;
+}
 
 static Machine modelled_machine(const Session *session)
 {
@@ -48,62 +75,59 @@ static double predict(const Session *session, const HostCode *code)
 {
     g_autoptr(Kernel) kernel =
         lower_machine_code(session->target, "measured code", 0, code->bytes, NULL);
-    if (!kernel)
-        return NAN;
-    const Machine *stock = target_machine(session->target);
-    g_autoptr(GArray) settings = g_array_copy(session->settings);
-    /* Unrolled copies run from a micro-op cache as a loop does, but with no taken branch. */
-    if (!kernel->is_loop && modelled_machine(session).mechanisms.uop_cache_size > 0) {
-        kernel->is_loop = true;
-        Setting no_limit = {parameter_of(stock, MECHANISM_KIND(taken_branches), 0), INFINITY};
-        g_array_append_val(settings, no_limit);
-    }
-    g_autoptr(Evaluator) evaluator = evaluator_new();
-    Experiment experiment = {stock, kernel, (const Setting *)settings->data,
-                             .setting_count = (int)settings->len};
-    return outcome_cycles_per_iteration(
-        evaluate_point(evaluator, &experiment, NULL, &STEADY_CYCLES));
+    return kernel ? predict_as_timed(target_machine(session->target), kernel, session->settings)
+                  : NAN;
 }
 
-static void show_progress(Session *session)
+static void show_progress(void *context, int64_t finished, int64_t count)
 {
-    gint64 now = g_get_monotonic_time();
-    session->done++;
-    if (now - session->last_progress < PROGRESS_SECONDS * G_USEC_PER_SEC)
-        return;
-    session->last_progress = now;
-    double rate = session->done * (double)G_USEC_PER_SEC / (double)(now - session->started);
-    fprintf(stderr, "%d of %d measured, %.1f a second, %.0f s left\n", session->done,
-            session->total, rate, (session->total - session->done) / rate);
+    Session *session = context;
+    (void)count;
+    progress_show(&session->progress, MAX(session->done + finished, session->progress.done),
+                  session->total);
 }
 
-/* `failure` says why there is no code, if there is none. */
-static void measure_one(Session *session, const char *name, const HostCode *code, Looping looping,
-                        GError **failure)
+static void write_record(Session *session, const Job *job, const Measurand *measurand)
 {
-    const MeasureRequest *request = session->request;
-    MeasureOptions options = {request->clock ? COUNT_CLOCK : COUNT_CYCLES, request->time_limit,
-                              looping};
-    Record record = {name, code, .predicted = NAN};
-    if (!code || !measure_code(code, &options, &record.measurement, failure)) {
-        g_autofree char *shown = terminal_text(name);
-        record.failure = (*failure)->message;
+    Record record = {job->name, job->code, measurand->failure, measurand->timing, NAN};
+    g_autofree char *shown = terminal_text(job->name);
+    if (record.failure) {
         report_warning("%s was not measured: %s", shown, record.failure);
         session->failures++;
     }
-    if (decided_by_data(&record)) {
-        g_autofree char *shown = terminal_text(name);
+    if (decided_by_data(&record))
         report_warning("%s: loaded data decides %s; the data here is made up, so the real program "
                        "may be much faster or slower",
                        shown, decided_by_data(&record));
-    }
-    if (request->opcodes) {
-        append_yaml_record(session->out, &record, request->mode, target_machine(session->target));
+    if (why_unsteady(&record))
+        report_warning("%s is unsteady: %s", shown, why_unsteady(&record));
+    if (session->request->opcodes) {
+        append_yaml_record(session->out, &record, session->request->mode,
+                           target_machine(session->target));
     } else {
-        record.predicted = code ? predict(session, code) : NAN;
+        record.predicted = job->code ? predict(session, job->code) : NAN;
         append_csv_record(session->out, &record);
     }
-    show_progress(session);
+}
+
+static void run_jobs(Session *session, const GArray *jobs)
+{
+    session->total = (int)jobs->len;
+    session->progress = progress_start("measure", "kernels");
+    while (session->done < session->total) {
+        const Job *group = &g_array_index(jobs, Job, session->done);
+        int count = MIN(GROUP_SIZE, session->total - session->done);
+        Measurand measurands[GROUP_SIZE];
+        for (int i = 0; i < count; i++)
+            measurands[i] =
+                (Measurand){group[i].code, group[i].looping,
+                            .failure = group[i].code ? NULL : group[i].failure->message};
+        measure_together(&session->stopwatch, measurands, count);
+        progress_end(&session->progress);
+        for (int i = 0; i < count; i++)
+            write_record(session, &group[i], &measurands[i]);
+        session->done += count;
+    }
 }
 
 static GPtrArray *load_files(const Session *session, Target *target, const char *cflags,
@@ -143,11 +167,10 @@ static GPtrArray *load_for_timing(const Session *session, Target **generic, GErr
     return kernels;
 }
 
-/* A model with a front end tells a loop from unrolled code, so for it a loop is timed as one. */
 static Looping choose_looping(const Session *session, const Kernel *kernel, HostCode *code)
 {
-    Looping looping = {0};
-    if (!kernel->is_loop || (!session->request->loop && session->settings->len == 0))
+    Looping looping = {.most_trips = trips_within_cache(kernel)};
+    if (!kernel->is_loop || !session->as_loops)
         return looping;
     g_autoptr(Kernel) body =
         lower_machine_code(session->target, kernel->name, 0, code->bytes, NULL);
@@ -160,22 +183,28 @@ static Looping choose_looping(const Session *session, const Kernel *kernel, Host
     return looping;
 }
 
-static bool measure_kernels(Session *session, GError **error)
+static void measure_kernels(Session *session, const GPtrArray *kernels)
+{
+    g_autoptr(GArray) jobs = job_list_new();
+    for (guint i = 0; i < kernels->len; i++) {
+        const Kernel *kernel = kernels->pdata[i];
+        Job job = {.name = g_strdup(kernel->name)};
+        job.code = host_code_of_kernel(session->target, kernel, &job.failure);
+        if (job.code)
+            job.looping = choose_looping(session, kernel, job.code);
+        g_array_append_val(jobs, job);
+    }
+    append_csv_header(session->out);
+    run_jobs(session, jobs);
+}
+
+static bool measure_files(Session *session, GError **error)
 {
     g_autoptr(Target) generic = NULL;
     g_autoptr(GPtrArray) kernels = load_for_timing(session, &generic, error);
-    if (!kernels)
-        return false;
-    session->total = (int)kernels->len;
-    append_csv_header(session->out);
-    for (guint i = 0; i < kernels->len; i++) {
-        const Kernel *kernel = kernels->pdata[i];
-        g_autoptr(GError) failure = NULL;
-        g_autoptr(HostCode) code = host_code_of_kernel(session->target, kernel, &failure);
-        Looping looping = code ? choose_looping(session, kernel, code) : (Looping){0};
-        measure_one(session, kernel->name, code, looping, &failure);
-    }
-    return true;
+    if (kernels)
+        measure_kernels(session, kernels);
+    return kernels != NULL;
 }
 
 static bool measure_opcodes(Session *session, GError **error)
@@ -183,22 +212,38 @@ static bool measure_opcodes(Session *session, GError **error)
     bool chain = strcmp(session->request->mode, "latency") == 0;
     g_autofree char *list = g_strjoinv(",", session->request->opcodes);
     g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", -1);
-    g_autoptr(GPtrArray) codes = g_ptr_array_new_with_free_func((GDestroyNotify)host_code_free);
+    g_autoptr(GArray) jobs = job_list_new();
     for (char **name = names; *name; name++) {
         HostCode *code = host_code_of_opcode(session->target, g_strstrip(*name), chain, error);
         if (!code)
             return false;
-        g_ptr_array_add(codes, code);
+        Job job = {g_strdup(*name), .code = code};
+        g_array_append_val(jobs, job);
         if (code->is_chain && !chain)
             report_warning("each %s needs an implicit result of the one before, so this is a "
                            "latency and no throughput",
                            *name);
     }
-    session->total = (int)codes->len;
-    for (guint i = 0; i < codes->len; i++) {
-        g_autoptr(GError) failure = NULL;
-        measure_one(session, names[i], codes->pdata[i], (Looping){0}, &failure);
-    }
+    run_jobs(session, jobs);
+    return true;
+}
+
+static bool is_config(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    return g_str_has_suffix(lower, ".ini");
+}
+
+static bool check_config_request(const MeasureRequest *request, GError **error)
+{
+    const LoadOptions *loading = &request->loading;
+    for (char **file = request->files; *file; file++)
+        if (is_config(*file) && (request->files[1] || request->overlays || loading->select ||
+                                 loading->syntax || loading->compiler || loading->cflags))
+            return fail(error, ERROR_USAGE,
+                        "%s is a config, which names its own kernels and overlays; give it alone, "
+                        "or give kernel files and --overlay",
+                        *file);
     return true;
 }
 
@@ -223,41 +268,93 @@ static bool check_request(const MeasureRequest *request, GError **error)
     for (char **file = request->files; request->output && *file; file++)
         if (!check_destination(request->output, *file, error))
             return false;
-    return !request->output || check_destination(request->output, "-", error);
+    for (char **file = request->overlays; request->output && file && *file; file++)
+        if (!check_destination(request->output, *file, error))
+            return false;
+    return check_config_request(request, error) &&
+           (!request->output || check_destination(request->output, "-", error));
 }
 
-static Target *open_host_target(const char *cpu, GError **error)
+static bool measure_by_flags(Session *session, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    Target *target =
-        target_open(&(TargetOptions){.cpu = cpu, .triple = "x86_64-unknown-linux-gnu"}, &cause);
-    if (!target && cpu)
-        g_propagate_error(error, g_steal_pointer(&cause));
-    else if (!target)
-        fail(error, ERROR_USAGE, "LLVM has no model of this host (%s); name one with --cpu",
-             host_cpu());
-    return target;
+    const MeasureRequest *request = session->request;
+    g_autoptr(Target) target = open_host_target(request->cpu, error);
+    if (!target)
+        return false;
+    g_autoptr(GPtrArray) overlays = g_ptr_array_new();
+    for (char **path = request->overlays; path && *path; path++)
+        g_ptr_array_add(overlays, *path);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    if (!read_machine(request->model, overlays, target_machine(target), session->settings, warnings,
+                      error))
+        return false;
+    report_warnings(warnings);
+    session->target = target;
+    /* A model with a front end tells a loop from unrolled code. */
+    session->as_loops = request->loop || session->settings->len > 0;
+    return (request->opcodes ? measure_opcodes : measure_files)(session, error);
+}
+
+static GPtrArray *load_config(const MeasureRequest *request, Config **config, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *cpu = g_strconcat("machine.cpu=", request->cpu, NULL);
+    g_autofree char *model = g_strconcat("machine.model=", request->model, NULL);
+    if (request->cpu)
+        g_strv_builder_add(builder, cpu);
+    if (request->model)
+        g_strv_builder_add(builder, model);
+    g_auto(GStrv) overrides = g_strv_builder_end(builder);
+    *config = config_read(request->files[0], (const char *const *)overrides, error);
+    return *config ? load_studies(*config, NULL, error) : NULL;
+}
+
+static bool measure_config(Session *session, GError **error)
+{
+    const MeasureRequest *request = session->request;
+    const char *path = request->files[0];
+    g_autoptr(Config) config = NULL;
+    g_autoptr(GPtrArray) studies = load_config(request, &config, error);
+    if (!studies)
+        return false;
+    const LoadedStudy *loaded = studies->pdata[0];
+    const Study *study = loaded->sweep.study;
+    if (studies->len > 1)
+        return fail(error, ERROR_USAGE, "%s names several CPUs; choose one with --cpu", path);
+    if (!g_str_equal(study->stock->arch, "x86_64"))
+        return fail(error, ERROR_USAGE, "%s is for %s, whose code this host cannot run", path,
+                    study->stock->arch);
+    if (loaded->kernels->len == 0)
+        return fail(error, ERROR_USAGE, "%s names no kernels; add files = FILE under [kernels]",
+                    path);
+    for (guint i = 0; request->output && i < loaded->kernels->len; i++) {
+        const Kernel *kernel = loaded->kernels->pdata[i];
+        if (kernel->file && !check_destination(request->output, kernel->file, error))
+            return false;
+    }
+    report_warnings(loaded->warnings);
+    session->target = loaded->target;
+    session->as_loops = true;
+    g_array_append_vals(session->settings, study->settings, study->setting_count);
+    measure_kernels(session, loaded->kernels);
+    return true;
 }
 
 static bool run_request(const MeasureRequest *request, GError **error)
 {
-    if (!check_host(error) || !check_request(request, error))
-        return false;
-    g_autoptr(Target) target = open_host_target(request->cpu, error);
-    if (!target)
+    if (!check_host("measure", error) || !check_request(request, error))
         return false;
     g_autoptr(GArray) settings = g_array_new(FALSE, FALSE, sizeof(Setting));
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!read_machine(request->model, NULL, target_machine(target), settings, warnings, error))
-        return false;
-    report_warnings(warnings);
     g_autoptr(GString) out = g_string_new(NULL);
-    gint64 now = g_get_monotonic_time();
-    Session session = {request, target, out, settings, .started = now, .last_progress = now};
-    if (!(request->opcodes ? measure_opcodes : measure_kernels)(&session, error) ||
-        !deliver(request->output ? request->output : "-", out, error))
-        return false;
-    return end_with_status(session.failures ? EXIT_BAD_POINTS : 0, error);
+    Session session = {request, .out = out, .settings = settings};
+    session.stopwatch =
+        (Stopwatch){request->clock ? COUNT_CLOCK : COUNT_CYCLES, request->time_limit,
+                    CLOSE_AGREEMENT, .progress = show_progress, .context = &session};
+    bool has_config = request->files[0] && is_config(request->files[0]);
+    bool measured = (has_config ? measure_config : measure_by_flags)(&session, error);
+    stopwatch_clear(&session.stopwatch);
+    return measured && deliver(request->output ? request->output : "-", out, error) &&
+           end_with_status(session.failures ? EXIT_BAD_POINTS : 0, error);
 }
 
 bool measure_command(int argc, char **argv, GError **error)
@@ -270,6 +367,8 @@ bool measure_command(int argc, char **argv, GError **error)
          "CPU"},
         {"model", 0, 0, G_OPTION_ARG_STRING, &request.model,
          "llvm (default), or hardware, which implies --loop", "MODEL"},
+        {"overlay", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.overlays,
+         "Predict with this overlay, which implies --loop; may be repeated", "FILE"},
         {"loop", 0, 0, G_OPTION_ARG_NONE, &request.loop, "Time a loop as a loop, and not unrolled",
          NULL},
         {"opcode", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.opcodes,
@@ -287,7 +386,7 @@ bool measure_command(int argc, char **argv, GError **error)
          "COMMAND"},
         {"cflags", 0, 0, G_OPTION_ARG_STRING, &request.loading.cflags, "Its flags", "FLAGS"},
         {0}};
-    if (!parse_options(&argc, &argv, "FILE...",
+    if (!parse_options(&argc, &argv, "FILE... | CONFIG.ini",
                        "Times kernels on this host (x86-64 Linux), and prints their cycles per\n"
                        "iteration beside the model's as CSV, which fit reads.",
                        options, error))

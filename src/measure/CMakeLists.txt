@@ -1,1 +1,1 @@
-add_folder(measure USES kernel)
+add_folder(measure USES kernel sweep)

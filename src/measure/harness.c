@@ -8,7 +8,7 @@
 enum { PAGE = 4096, CACHE_LINE = 64, NOP = 0x90, VECTOR_REGISTERS = 32 };
 
 /* Every exception masked, and denormals taken for zero: they would cost a microcode assist. */
-enum { QUIET_MXCSR = 0x9fc0 };
+enum { QUIET_MXCSR = 0x9fff };
 
 #define STATE_ADDRESS 0x70000000
 
@@ -43,6 +43,7 @@ typedef struct {
 PIECE(enter, EACH("rbx,rbp,r12,r13,r14,r15", "push %\\n")
              "mov %rsp, " CALLER_STACK "\n"
              "mov %rdi, " ROUNDS "\n"
+             "mov %esi, " RANDOM "\n"
              "ldmxcsr " MXCSR);
 PIECE(reset_xmm, EACH(FIRST_16, "movaps " VECTORS " + 64 * \\n, %xmm\\n"));
 PIECE(reset_ymm, EACH(FIRST_16, "vmovaps " VECTORS " + 64 * \\n, %ymm\\n"));
@@ -50,11 +51,11 @@ PIECE(reset_zmm, EACH(FIRST_16 "," LAST_16, "vmovaps " VECTORS " + 64 * \\n, %zm
                  EACH("1,2,3,4,5,6,7", "kxnorw %k0, %k0, %k\\n"));
 PIECE(reset_x87, "fninit; fld1; fld1; fld1; fld1");
 /* No predictor may learn when a loop ends, or the short run alone would be spared that penalty. The
- * extra trips are 7 and the difference of two random digits, so that their sum hardly varies. The
+ * extra trips are 3 and the difference of two random digits, so that their sum hardly varies. The
  * number of trips and the place of their register are filled in. */
 PIECE(vary_trips, "mov " RANDOM ", %ecx; imul $1664525, %ecx, %eax; add $1013904223, %eax\n"
-                  "mov %eax, " RANDOM "; shr $29, %eax; shr $29, %ecx; sub %ecx, %eax\n"
-                  ".byte 0x05; .long 7");
+                  "mov %eax, " RANDOM "; shr $30, %eax; shr $30, %ecx; sub %ecx, %eax\n"
+                  ".byte 0x05; .long 3");
 PIECE(store_trips, "mov %rax, " REGISTERS);
 PIECE(reset, "mov $" REGISTERS ", %r15d\n"
              "mov (%r15), %rax; mov 8(%r15), %rcx; mov 16(%r15), %rdx; mov 24(%r15), %rbx\n"
@@ -66,6 +67,8 @@ PIECE(repeat, "mfence; lfence; decq " ROUNDS "; .byte 0x0f, 0x85; .long 0");
 PIECE(leave, "mov " CALLER_STACK ", %rsp\n"
              EACH("r15,r14,r13,r12,rbp,rbx", "pop %\\n")
              "cld; emms; ret");
+/* Upper halves that are left in use would slow the yardsticks' SSE code. */
+PIECE(clear_upper, "vzeroupper");
 // clang-format on
 
 #define APPEND(end, name) append(end, harness_##name, harness_##name##_end)
@@ -145,6 +148,8 @@ Routine harness_build(const HostCode *code, Looping looping, int copies)
         end = append_copy(end, code);
     end = APPEND(end, repeat);
     add_to_displacement(end - sizeof(int32_t), round - end);
+    if (code->vector_bits > 128)
+        end = APPEND(end, clear_upper);
     APPEND(end, leave);
     return mprotect(start, size, PROT_READ | PROT_EXEC) == 0 ? (Routine)start : NULL;
 }

@@ -5,14 +5,13 @@
 
 #include "measure/measure.h"
 
-enum { GENERAL_REGISTERS = 16, RDX = 2, RSP = 4 };
-
-/* Runs the copies `rounds` times, each time from the same registers and an empty pipeline.
- * A loop makes that many trips instead, and on average a few more. */
-typedef void (*Routine)(uint64_t rounds);
+enum { GENERAL_REGISTERS = 16, RDX = 2, RSP = 4, MOST_EXTRA_TRIPS = 6 };
 
 /* Sets what every routine starts from. False, or NULL, if the memory cannot be mapped. */
 bool harness_prepare(const HostCode *code, const uint64_t registers[GENERAL_REGISTERS]);
+
+/* Each round runs the copies from the same registers and an empty pipeline. A loop makes that many
+ * trips instead, and a few more that depend on the seed. */
 Routine harness_build(const HostCode *code, Looping looping, int copies);
 
 /* Readable and writable memory at exactly this address, or NULL. */

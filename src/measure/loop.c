@@ -48,9 +48,11 @@ static bool ends_in_exit_test(const Kernel *body, const Machine *machine)
              registers_used(machine, body->instructions, body->count - 1));
 }
 
-static void append_branch_to_start(GByteArray *bytes)
+void append_loop_end(GByteArray *bytes, int counter)
 {
     enum { SHORT_JNZ = 2, NEAR_JNZ = 6 };
+    const guint8 decrement[] = {0x48 | counter >> 3, 0xff, 0xc8 | (counter & 7)};
+    g_byte_array_append(bytes, decrement, sizeof decrement);
     int32_t distance = -(int32_t)bytes->len;
     if (distance - SHORT_JNZ >= INT8_MIN) {
         g_byte_array_append(bytes, (const guint8[]){0x75, (guint8)(distance - SHORT_JNZ)}, 2);
@@ -59,6 +61,25 @@ static void append_branch_to_start(GByteArray *bytes)
     distance = GINT32_TO_LE(distance - NEAR_JNZ);
     g_byte_array_append(bytes, (const guint8[]){0x0f, 0x85}, 2);
     g_byte_array_append(bytes, (const guint8 *)&distance, sizeof distance);
+}
+
+/* From the lines that some trips touch, since several accesses may share them. */
+int trips_within_cache(const Kernel *body)
+{
+    enum { CACHE_LINES = 384, LINE = 64, TRIPS = 64, LONGEST_STRIDE = 1024 };
+    g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
+    for (const Instruction *each = body->instructions; each < body->instructions + body->count;
+         each++) {
+        for (int i = 0; i < each->memory_operand_count; i++) {
+            const Stream *stream = &each->memory_operands[i].stream;
+            if (stream->kind != STREAM_STRIDED || ABS(stream->stride) > LONGEST_STRIDE)
+                return 0;
+            for (int64_t trip = 0; trip < TRIPS && stream->stride; trip++)
+                g_hash_table_add(
+                    lines, GSIZE_TO_POINTER((stream->address + trip * stream->stride) / LINE));
+        }
+    }
+    return CACHE_LINES * TRIPS / (int)MAX(g_hash_table_size(lines), 1);
 }
 
 bool close_loop(HostCode *code, const Kernel *body, const Machine *machine, Looping *looping)
@@ -71,10 +92,8 @@ bool close_loop(HostCode *code, const Kernel *body, const Machine *machine, Loop
     if (kept < body->count)
         g_byte_array_set_size(code->bytes,
                               code->bytes->len - body->instructions[kept].encoding.bytes);
-    const guint8 decrement[] = {0x48 | counter >> 3, 0xff, 0xc8 | (counter & 7)};
-    g_byte_array_append(code->bytes, decrement, sizeof decrement);
-    append_branch_to_start(code->bytes);
+    append_loop_end(code->bytes, counter);
     code->instruction_count = kept + 2;
-    *looping = (Looping){true, counter};
+    *looping = (Looping){true, counter, trips_within_cache(body)};
     return true;
 }

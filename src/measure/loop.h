@@ -9,4 +9,10 @@
  * lowered for `machine`. False, with nothing changed, if no register is free. */
 bool close_loop(HostCode *code, const Kernel *body, const Machine *machine, Looping *looping);
 
+/* The iterations whose data fits in any first-level cache, or 0 if that is not known. */
+int trips_within_cache(const Kernel *body);
+
+/* That decrement, of the register with this encoding, and that branch. */
+void append_loop_end(GByteArray *bytes, int counter);
+
 #endif

@@ -3,17 +3,21 @@
 
 #include <math.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <time.h>
 
 #include "measure/trial.h"
-#include "support/order.h"
 
 enum {
     /* The long run is three times this length, which still fits in a micro-op cache. */
     SHORT_RUN_INSTRUCTIONS = 256,
+    SHORT_LOOP_INSTRUCTIONS = 3600,
+    FEWEST_TRIPS = 4,
+    FEWEST_CANARIES = 64, /* It takes so many to know what a quiet core looks like. */
     LOWEST_ADDRESS = 1 << 16,
     POINTER_ORIGIN = 0x10008000,
-    POINTER_SPACING = 0x400100, /* the last digits keep arrays out of each other's cache sets */
+    POINTER_SPACING = 0x400000,
+    PAGE = 4096,
+    STAGGER = 256, /* keeps arrays out of each other's cache sets */
     INDEX_SPACING = 0x8100,
     SMALL = 64 /* an aligned stride, a short count, a safe divisor */
 };
@@ -28,9 +32,20 @@ static const struct {
 } GUESSES[] = {
     {AS_SPACED, AS_SMALL}, {AS_SMALL, AS_SMALL}, {AS_SMALL, AS_POINTER}, {AS_POINTER, AS_POINTER}};
 
-static uint64_t pointer(int number)
+const Agreement CLOSE_AGREEMENT = {.count = 9, .spread = 0.012};
+
+/* Once a kernel has run for this long, more tries seldom help. */
+static const double PATIENCE_SECONDS = 2;
+
+/* A load waits for a recent store to the same place in another page, so the bases lie as far apart
+ * within a page as they can. */
+static uint64_t pointer(const HostCode *code, int number)
 {
-    return POINTER_ORIGIN + (uint64_t)number * POINTER_SPACING;
+    int stagger = number;
+    if (code->bases >> number & 1)
+        stagger = __builtin_popcount(code->bases & ((1U << number) - 1)) * (PAGE / STAGGER) /
+                  __builtin_popcount(code->bases);
+    return POINTER_ORIGIN + (uint64_t)number * POINTER_SPACING + (uint64_t)stagger * STAGGER;
 }
 
 static void set_registers(Trial *trial, Role index, Role other)
@@ -39,7 +54,7 @@ static void set_registers(Trial *trial, Role index, Role other)
     for (int i = 0; i < GENERAL_REGISTERS; i++) {
         bool is_base = i == RSP || (code->bases >> i & 1);
         Role role = is_base ? AS_POINTER : code->indices >> i & 1 ? index : other;
-        trial->registers[i] = role == AS_POINTER  ? pointer(i)
+        trial->registers[i] = role == AS_POINTER  ? pointer(code, i)
                               : role == AS_SPACED ? (uint64_t)i * INDEX_SPACING
                                                   : SMALL;
         if (i == RDX && code->divides && !is_base)
@@ -50,7 +65,6 @@ static void set_registers(Trial *trial, Role index, Role other)
 /* Starts again with more memory for as long as that is all the code lacks. */
 static TrialReport run_with_memory(Trial *trial)
 {
-    trial->chunk_count = 0;
     for (;;) {
         TrialReport report = run_trial(trial);
         if (report.end != TRIAL_SIGNALLED || !report.unmapped || report.address < LOWEST_ADDRESS ||
@@ -107,39 +121,156 @@ static const char *failure_text(const TrialReport *report)
     }
 }
 
-bool check_host(GError **error)
+bool check_host(const char *command, GError **error)
 {
     return HOST_CAN_MEASURE ||
            fail(error, ERROR_JOB,
-                "measure runs on x86-64 Linux only; time the kernels another way and give fit "
-                "a CSV with the columns hex and cycles_per_iteration");
+                "%s runs on x86-64 Linux only; time some kernels another way and give fit "
+                "a CSV with the columns hex and cycles_per_iteration",
+                command);
 }
 
-bool measure_code(const HostCode *code, const MeasureOptions *options, Timing *measurement,
-                  GError **error)
+Target *open_host_target(const char *cpu, GError **error)
 {
-    int copies = MAX(2, SHORT_RUN_INSTRUCTIONS / code->instruction_count);
+    g_autoptr(GError) cause = NULL;
+    Target *target =
+        target_open(&(TargetOptions){.cpu = cpu, .triple = "x86_64-unknown-linux-gnu"}, &cause);
+    if (!target && cpu)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    else if (!target)
+        fail(error, ERROR_USAGE, "LLVM has no model of this host (%s); name one with --cpu",
+             host_cpu());
+    return target;
+}
+
+bool is_past_deadline(const Stopwatch *stopwatch)
+{
+    return stopwatch->deadline && g_get_monotonic_time() > stopwatch->deadline;
+}
+
+/* The state of one measurand between its tries. */
+typedef struct {
+    Trial trial;
+    GArray *estimates;
+    double seconds;
+} Tries;
+
+static Trial plan_trial(const Stopwatch *stopwatch, const Measurand *measurand)
+{
+    const HostCode *code = measurand->code;
+    const Looping *looping = &measurand->looping;
+    int length =
+        looping->is_loop && looping->most_trips ? SHORT_LOOP_INSTRUCTIONS : SHORT_RUN_INSTRUCTIONS;
+    int copies = MAX(2, length / code->instruction_count);
+    if (looping->most_trips)
+        copies = MIN(copies, MAX(FEWEST_TRIPS, (looping->most_trips - MOST_EXTRA_TRIPS) / 3));
     /* Every word of memory is a pointer, so that pointer chasing stays in mapped memory. */
-    Trial trial = {.code = code,
-                   .options = *options,
+    return (Trial){.code = code,
+                   .looping = measurand->looping,
+                   .counter = stopwatch->counter,
+                   .time_limit = stopwatch->time_limit,
                    .copies = {copies, 3 * copies},
-                   .filling = pointer(GENERAL_REGISTERS)};
+                   .filling = pointer(code, GENERAL_REGISTERS)};
+}
+
+static TrialReport find_registers(Trial *trial)
+{
     TrialReport report;
     for (size_t i = 0; i < G_N_ELEMENTS(GUESSES); i++) {
-        set_registers(&trial, GUESSES[i].index, GUESSES[i].other);
-        report = run_with_memory(&trial);
+        set_registers(trial, GUESSES[i].index, GUESSES[i].other);
+        trial->chunk_count = 0;
+        report = run_with_memory(trial);
         if (!other_registers_may_help(&report))
             break;
     }
-    if (report.end != TRIAL_TIMED)
-        return fail(error, ERROR_JOB, "%s", failure_text(&report));
+    return report;
+}
 
-    double *estimates = report.estimates;
-    qsort(estimates, BATCHES, sizeof *estimates, compare_doubles);
-    double median = estimates[BATCHES / 2];
-    if (!isfinite(median) || median <= 0)
-        return fail(error, ERROR_JOB, "more copies of it took no more time; try a quieter host");
-    *measurement = (Timing){median, (estimates[3 * BATCHES / 4] - estimates[BATCHES / 4]) / median,
-                            report.counter, trial.copies[1] * code->instruction_count};
-    return true;
+static TrialReport run_routines(const RoutinePair *routines)
+{
+    g_autofree Frames *frames = g_new(Frames, 1);
+    clock_t start = clock();
+    take_frames(routines, NO_COUNTER, frames);
+    return (TrialReport){.end = TRIAL_TIMED,
+                         .counter = COUNT_CLOCK,
+                         .estimate = quietest_estimate(frames),
+                         .seconds = (double)(clock() - start) / CLOCKS_PER_SEC};
+}
+
+static void try_once(Stopwatch *stopwatch, Measurand *measurand, Tries *tries)
+{
+    TrialReport report;
+    if (!measurand->code) {
+        report = run_routines(&measurand->routines);
+    } else if (tries->trial.code) {
+        report = run_with_memory(&tries->trial);
+    } else {
+        tries->trial = plan_trial(stopwatch, measurand);
+        report = find_registers(&tries->trial);
+        measurand->timing.instructions =
+            tries->trial.copies[1] * measurand->code->instruction_count;
+    }
+    if (report.end != TRIAL_TIMED) {
+        measurand->failure = failure_text(&report);
+        measurand->is_illegal = report.end == TRIAL_SIGNALLED && report.signal == SIGILL;
+        return;
+    }
+    measurand->timing.counter = report.counter;
+    tries->seconds += fmax(report.seconds, 1e-3); /* Some systems count in coarse steps. */
+    if (isfinite(report.estimate.cycles) && report.estimate.canary > 0) {
+        g_array_append_val(tries->estimates, report.estimate);
+        g_array_append_val(stopwatch->canaries, report.estimate.canary);
+    }
+}
+
+static bool wants_a_try(const Stopwatch *stopwatch, const Measurand *measurand, const Tries *tries)
+{
+    bool is_steady = measurand->timing.figure.steadiness == STEADY &&
+                     stopwatch->canaries->len >= FEWEST_CANARIES;
+    return !measurand->failure && !is_steady && !is_past_deadline(stopwatch) &&
+           tries->seconds < fmin(PATIENCE_SECONDS, stopwatch->time_limit / 2);
+}
+
+/* A quieter moment than any before shows that earlier estimates were disturbed, so all are judged
+ * again. Returns how many are finished. */
+static int judge_all(Stopwatch *stopwatch, Measurand *measurands, const Tries *tries, int count)
+{
+    double lone = lone_canary(stopwatch->canaries);
+    int finished = 0;
+    for (int i = 0; i < count; i++) {
+        const GArray *estimates = tries[i].estimates;
+        measurands[i].timing.figure = combine_estimates(
+            (const Estimate *)estimates->data, (int)estimates->len, lone, stopwatch->agreement);
+        finished += !wants_a_try(stopwatch, &measurands[i], &tries[i]);
+    }
+    return finished;
+}
+
+void measure_together(Stopwatch *stopwatch, Measurand *measurands, int count)
+{
+    if (!stopwatch->canaries)
+        stopwatch->canaries = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autofree Tries *tries = g_new0(Tries, count);
+    for (int i = 0; i < count; i++)
+        tries[i].estimates = g_array_new(FALSE, FALSE, sizeof(Estimate));
+    for (int finished; (finished = judge_all(stopwatch, measurands, tries, count)) < count;) {
+        for (int i = 0; i < count; i++) {
+            if (wants_a_try(stopwatch, &measurands[i], &tries[i]))
+                try_once(stopwatch, &measurands[i], &tries[i]);
+            if (stopwatch->progress)
+                stopwatch->progress(stopwatch->context, finished, count);
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        if (!measurands[i].failure && tries[i].seconds == 0)
+            measurands[i].failure = "time ran out before its turn";
+        if (!measurands[i].failure && !(measurands[i].timing.figure.cycles > 0))
+            measurands[i].failure = "more copies of it took no more time; try a quieter host";
+        g_array_unref(tries[i].estimates);
+    }
+}
+
+void stopwatch_clear(Stopwatch *stopwatch)
+{
+    g_clear_pointer(&stopwatch->canaries, g_array_unref);
 }

@@ -2,13 +2,8 @@
 #ifndef MCA_SWEEP_MEASURE_MEASURE_H
 #define MCA_SWEEP_MEASURE_MEASURE_H
 
+#include "measure/frames.h"
 #include "llvm/host_code.h"
-
-#if defined(__x86_64__) && defined(__linux__)
-#define HOST_CAN_MEASURE 1
-#else
-#define HOST_CAN_MEASURE 0
-#endif
 
 typedef enum {
     COUNT_CYCLES,      /* through perf events; where that cannot be had, COUNT_CLOCK */
@@ -20,26 +15,52 @@ typedef enum {
 typedef struct {
     bool is_loop;
     int trip_register; /* the one that it counts down to 0, by its encoding */
+    int most_trips;    /* that keep its data in the first-level cache; 0 if that is not known */
 } Looping;
 
 typedef struct {
+    Figure figure; /* for one pass through the code */
     TimeSource counter;
-    double time_limit; /* CPU seconds */
-    Looping looping;
-} MeasureOptions;
-
-typedef struct {
-    double cycles; /* for one pass through the code */
-    double spread; /* between the quartiles of repeated estimates, as a share of `cycles` */
-    TimeSource counter;
-    int instructions; /* in the longer of the two unrolled runs */
+    int instructions; /* in the longer of the two runs */
 } Timing;
 
-/* Fails, with the reason, on a host where nothing can be measured. */
-bool check_host(GError **error);
+typedef struct {
+    const HostCode *code; /* or NULL for `routines`, which are trusted and run in this process */
+    Looping looping;
+    RoutinePair routines;
 
-/* The error says what the code did, in words that can follow its name. */
-bool measure_code(const HostCode *code, const MeasureOptions *options, Timing *measurement,
-                  GError **error);
+    Timing timing;
+    const char *failure; /* what the code did, in words that can follow its name; or NULL */
+    bool is_illegal;     /* the failure is an instruction that this host lacks */
+} Measurand;
+
+/* What lasts from one measurement to the next. */
+typedef struct {
+    TimeSource counter;
+    double time_limit; /* CPU seconds for each measurand */
+    Agreement agreement;
+    int64_t deadline; /* on GLib's monotonic clock; or 0 */
+    void (*progress)(void *context, int64_t finished, int64_t count); /* or NULL */
+    void *context;
+    GArray *canaries; /* NULL at first */
+} Stopwatch;
+
+/* With this, repeats of a steady figure stay within 3%. */
+extern const Agreement CLOSE_AGREEMENT;
+
+void stopwatch_clear(Stopwatch *stopwatch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stopwatch, stopwatch_clear)
+
+/* Fails, with the reason, on a host where nothing can be measured. */
+bool check_host(const char *command, GError **error);
+
+/* The model of `cpu`, or if that is NULL the host's. */
+Target *open_host_target(const char *cpu, GError **error);
+
+bool is_past_deadline(const Stopwatch *stopwatch);
+
+/* Times them in turn, so that a busy spell costs each a little, until each is steady or has had its
+ * time. */
+void measure_together(Stopwatch *stopwatch, Measurand *measurands, int count);
 
 #endif

@@ -32,11 +32,15 @@ const char *decided_by_data(const Record *record)
     return code->data_decides_branch ? "a branch" : NULL;
 }
 
+const char *why_unsteady(const Record *record)
+{
+    return record->failure ? NULL : unsteadiness_text(record->measurement.figure.steadiness);
+}
+
 void append_csv_header(GString *out)
 {
-    g_string_append(
-        out,
-        "kernel,hex,cycles_per_iteration,spread_percent,predicted,method,error,data_decides\n");
+    g_string_append(out, "kernel,hex,cycles_per_iteration,spread_percent,predicted,method,error,"
+                         "data_decides,unsteady\n");
 }
 
 void append_csv_record(GString *out, const Record *record)
@@ -45,14 +49,15 @@ void append_csv_record(GString *out, const Record *record)
     append_csv_text(out, record->name);
     g_string_append_c(out, ',');
     append_hex(out, record->code, false);
-    append_number(out, ",", "%.3f", record->failure ? NAN : measured->cycles);
-    append_number(out, ",", "%.1f", record->failure ? NAN : 100 * measured->spread);
+    append_number(out, ",", "%.3f", record->failure ? NAN : measured->figure.cycles);
+    append_number(out, ",", "%.1f", record->failure ? NAN : 100 * measured->figure.spread);
     append_number(out, ",", "%.3f", record->predicted);
     g_string_append_printf(out, ",%s,", record->failure ? "" : METHODS[measured->counter]);
     if (record->failure)
         append_csv_text(out, record->failure);
     const char *decided = decided_by_data(record);
-    g_string_append_printf(out, ",%s\n", decided ? decided : "");
+    const char *unsteady = why_unsteady(record);
+    g_string_append_printf(out, ",%s,%s\n", decided ? decided : "", unsteady ? unsteady : "");
 }
 
 static void append_quoted(GString *out, const char *key, const char *text)
@@ -78,17 +83,19 @@ void append_yaml_record(GString *out, const Record *record, const char *mode,
         g_string_append(out, " []\n");
     } else {
         g_string_append_printf(out, "\n  - { key: %s", mode);
-        append_number(out, ", value: ", "%.4f", measured->cycles / code->instruction_count);
-        append_number(out, ", per_snippet_value: ", "%.4f", measured->cycles);
+        append_number(out, ", value: ", "%.4f", measured->figure.cycles / code->instruction_count);
+        append_number(out, ", per_snippet_value: ", "%.4f", measured->figure.cycles);
         g_string_append(out, " }\n");
     }
     append_quoted(out, "error: ", record->failure ? record->failure : "");
     g_string_append_printf(out, "info: '%s", code->is_chain ? "A chain" : "Independent copies");
     if (!record->failure) {
         g_string_append_printf(out, ", timed by %s", METHODS[measured->counter]);
-        append_number(out, " with a spread of ", "%.1f", 100 * measured->spread);
+        append_number(out, " with a spread of ", "%.1f", 100 * measured->figure.spread);
         g_string_append_c(out, '%');
     }
+    if (why_unsteady(record))
+        g_string_append_printf(out, "; unsteady: %s", why_unsteady(record));
     g_string_append(out, "'\nassembled_snippet: '");
     append_hex(out, code, true);
     g_string_append(out, "'\n...\n");

@@ -15,6 +15,9 @@ typedef struct {
 /* What the made-up data decided in the measurement, such as "an address"; or NULL. */
 const char *decided_by_data(const Record *record);
 
+/* Why a repeat may give another figure; or NULL. */
+const char *why_unsteady(const Record *record);
+
 void append_csv_header(GString *out);
 void append_csv_record(GString *out, const Record *record);
 

@@ -11,19 +11,18 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    SAMPLE_TICKS =
-        40000, /* long beside the clock's grain, short beside the gap between interrupts */
-    BATCH_TICKS = 10000000,
-    CHAIN_COPIES = 500,
-    SIGNAL_STACK_SIZE = 1 << 17,
-    NO_COUNTER = -1
-};
+enum { SIGNAL_STACK_SIZE = 1 << 17 };
+
+typedef struct {
+    TrialReport report;
+    Frames frames;
+} Shared;
 
 /* Shared with the parent. Only the child sets it, for its signal handler. */
 static TrialReport *child_report;
@@ -93,14 +92,6 @@ static void stay_on_this_cpu(void)
     sched_setaffinity(0, sizeof only, &only);
 }
 
-static int64_t read_counter(int counter)
-{
-    int64_t count = 0;
-    if (counter == NO_COUNTER)
-        return (int64_t)__builtin_ia32_rdtsc();
-    return read(counter, &count, sizeof count) == sizeof count ? count : 0;
-}
-
 static int open_counter(TimeSource kind)
 {
     if (kind == COUNT_CLOCK)
@@ -133,110 +124,53 @@ static bool map_scratch(const Trial *trial)
     return true;
 }
 
-/* The code is timed at two unroll factors, so that the fixed overhead cancels in their difference.
- */
-typedef struct {
-    Routine routines[2];
-    int extra_copies;
-    int64_t rounds;
-    int64_t least[2]; /* disturbances only ever add time */
-} Slope;
-
-static bool build_slope(Slope *slope, const HostCode *code, Looping looping, const int copies[2])
+static TrialEnd run_child(const Trial *trial, Frames *frames)
 {
-    *slope =
-        (Slope){{harness_build(code, looping, copies[0]), harness_build(code, looping, copies[1])},
-                copies[1] - copies[0],
-                1,
-                {INT64_MAX, INT64_MAX}};
-    return slope->routines[0] && slope->routines[1];
-}
-
-/* Returns the ticks that it took, but so few that being descheduled cannot end a batch alone. */
-static int64_t sample(Slope *slope, int counter)
-{
-    int64_t total = 0;
-    for (int i = 0; i < 2; i++) {
-        int64_t start = read_counter(counter);
-        slope->routines[i](slope->rounds);
-        int64_t ticks = read_counter(counter) - start;
-        slope->least[i] = MIN(slope->least[i], ticks);
-        total += ticks;
-    }
-    return CLAMP(total, SAMPLE_TICKS / 10, BATCH_TICKS / 3);
-}
-
-/* Ticks for one copy, from the samples since the last call. */
-static double take_slope(Slope *slope)
-{
-    double ticks = (double)(slope->least[1] - slope->least[0]);
-    slope->least[0] = slope->least[1] = INT64_MAX;
-    return ticks / (double)(slope->rounds * slope->extra_copies);
-}
-
-static void warm_up(Slope *slope, int counter)
-{
-    for (int i = 0; i < 4; i++)
-        sample(slope, counter);
-    int64_t rounds = 1 + SAMPLE_TICKS / MAX(slope->least[1], 1);
-    take_slope(slope);
-    slope->rounds = rounds;
-}
-
-/* The chain is timed in turn with the code, so that both see the same clock frequency. */
-static void estimate(Slope *code, Slope *chain, int counter)
-{
-    warm_up(code, counter);
-    warm_up(chain, counter);
-    for (int batch = 0; batch < BATCHES; batch++) {
-        for (int64_t ticks = 0; ticks < BATCH_TICKS;)
-            ticks += sample(code, counter) + (counter == NO_COUNTER ? sample(chain, counter) : 0);
-        child_report->estimates[batch] =
-            take_slope(code) / (counter == NO_COUNTER ? take_slope(chain) : 1);
-    }
-}
-
-static TrialEnd run_child(const Trial *trial)
-{
-    /* add %rcx, %rax. Some cores add a constant in no time at all. */
-    static guint8 addition[] = {0x48, 0x01, 0xc8};
-    HostCode one_cycle = {.bytes = &(GByteArray){addition, sizeof addition},
-                          .relative_operands = &(GArray){NULL, 0}};
-    Slope code;
-    Slope chain;
-    if (!harness_prepare(trial->code, trial->registers) || !map_scratch(trial) ||
-        !build_slope(&code, trial->code, trial->options.looping, trial->copies) ||
-        !build_slope(&chain, &one_cycle, (Looping){0}, (int[]){CHAIN_COPIES, 3 * CHAIN_COPIES}))
+    if (!harness_prepare(trial->code, trial->registers) || !map_scratch(trial))
+        return TRIAL_NO_MEMORY;
+    RoutinePair pair = {harness_build(trial->code, trial->looping, trial->copies[0]),
+                        harness_build(trial->code, trial->looping, trial->copies[1]),
+                        trial->copies[1] - trial->copies[0]};
+    if (!pair.shorter || !pair.longer)
         return TRIAL_NO_MEMORY;
     stay_on_this_cpu();
-    int counter = open_counter(trial->options.counter);
-    child_report->counter = counter == NO_COUNTER ? COUNT_CLOCK : trial->options.counter;
-    if (!watch_for_faults(trial->options.time_limit) || !forbid_system_calls(counter))
+    int counter = open_counter(trial->counter);
+    child_report->counter = counter == NO_COUNTER ? COUNT_CLOCK : trial->counter;
+    if (!watch_for_faults(trial->time_limit) || !forbid_system_calls(counter))
         return TRIAL_NO_SANDBOX;
-    estimate(&code, &chain, counter);
+    take_frames(&pair, counter, frames);
     return TRIAL_TIMED;
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
 }
 
 TrialReport run_trial(const Trial *trial)
 {
     TrialReport report = {.end = TRIAL_NO_PROCESS};
-    TrialReport *shared =
-        mmap(NULL, sizeof report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    Shared *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return report;
     pid_t child = fork();
     if (child == 0) {
-        child_report = shared;
-        leave(run_child(trial));
+        child_report = &shared->report;
+        leave(run_child(trial, &shared->frames));
     }
     int status = 0;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+    struct rusage usage = {0};
+    while (child > 0 && wait4(child, &status, 0, &usage) < 0 && errno == EINTR)
         continue;
     if (WIFSIGNALED(status))
         report = (TrialReport){.end = TRIAL_SIGNALLED, .signal = WTERMSIG(status)};
     else if (child > 0)
-        report = *shared;
-    munmap(shared, sizeof report);
+        report = shared->report;
+    if (report.end == TRIAL_TIMED)
+        report.estimate = quietest_estimate(&shared->frames);
+    report.seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    munmap(shared, sizeof *shared);
     return report;
 }
 

@@ -4,12 +4,14 @@
 
 #include "measure/harness.h"
 
-enum { CHUNK_SIZE = 1 << 16, MAX_CHUNKS = 48, BATCHES = 21 };
+enum { CHUNK_SIZE = 1 << 16, MAX_CHUNKS = 48 };
 
 typedef struct {
     const HostCode *code;
-    MeasureOptions options;
-    int copies[2]; /* in the short run and in the long one */
+    Looping looping;
+    TimeSource counter;
+    double time_limit; /* CPU seconds */
+    int copies[2];     /* in the short run and in the long one */
     uint64_t registers[GENERAL_REGISTERS];
     uintptr_t chunks[MAX_CHUNKS]; /* of scratch memory */
     int chunk_count;
@@ -31,7 +33,8 @@ typedef struct {
     bool unmapped; /* the signal came from an address with no memory: */
     uintptr_t address;
     TimeSource counter;
-    double estimates[BATCHES]; /* of one copy's cycles */
+    Estimate estimate; /* of one copy */
+    double seconds;    /* of CPU time */
 } TrialReport;
 
 TrialReport run_trial(const Trial *trial);

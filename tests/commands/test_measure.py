@@ -11,7 +11,8 @@ import pytest
 
 pytestmark = pytest.mark.skipif((platform.system(), platform.machine()) != ("Linux", "x86_64"),
                                 reason="measure runs on x86-64 Linux only")
-MEASURE = ["measure", "--cpu", "skylake"]
+BRIEF = ["--time-limit", "0.4"]
+MEASURE = ["measure", "--cpu", "skylake", *BRIEF]
 
 
 def measure(run, folder, kernels, *options, status=0):
@@ -81,7 +82,8 @@ def test_what_the_model_lacks_loses_only_its_prediction(run, tmp_path):
 
 
 def test_the_time_limit_stops_a_kernel(run, tmp_path):
-    rows = measure(run, tmp_path, {"slow": "cpuid"}, "--time-limit", "0.001", status=3)
+    slow = "mov $30000, %ecx\nmov %rsp, %rsi\nrep lodsb"
+    rows = measure(run, tmp_path, {"slow": slow}, "--time-limit", "0.001", status=3)
     assert "time limit" in rows["slow"]["error"]
 
 
@@ -144,7 +146,7 @@ def test_wrong_calls(run, tmp_path, arguments, words):
 ])
 def test_it_says_what_loaded_data_decides(run, tmp_path, code, decided):
     (tmp_path / "k.s").write_text(code.replace("; ", "\n") + "\n")
-    result = run("measure", "k.s")
+    result = run("measure", "k.s", *BRIEF)
     assert next(csv.DictReader(result.stdout.splitlines()))["data_decides"] == decided
     assert ("loaded data decides" in result.stderr) == bool(decided)
 
@@ -166,6 +168,28 @@ def test_a_loop_can_be_timed_as_a_loop(run, tmp_path):
     assert rows["long"]["hex"].endswith("4883c008" "48ffc9" "0f8553ffffff")
     assert rows["straight"]["hex"] == "480fafc0"
     assert rows["full"]["hex"].endswith("4801c3")
+
+
+def test_a_config_brings_its_variants_and_its_overlay(run, tmp_path):
+    (tmp_path / "k.c").write_text("long f(long x, long n) { while (n--) x *= STEP; return x; }\n")
+    (tmp_path / "slow.ini").write_text("[machine]\nlatency.mnemonic.imulq = 9\n")
+    (tmp_path / "study.ini").write_text(
+        "[machine]\ncpu = skylake\noverlay = slow.ini\n[kernels]\nfiles = k.c\ncflags = -O1\n"
+        "cflags.square = -DSTEP=x\ncflags.fixed = -DSTEP=1234567\n")
+    rows = list(csv.DictReader(run("measure", "study.ini", *BRIEF).stdout.splitlines()))
+    assert sorted(row["kernel"].split("@")[1] for row in rows) == ["fixed", "square"]
+    assert [float(row["predicted"]) for row in rows] == [9, 9]
+    assert all(re.search("48ffc.75..$", row["hex"]) for row in rows)  # dec; jne
+    assert "give it alone" in run("measure", "study.ini", "k.c", status=2).stderr
+    assert "this is an input" in run("measure", "study.ini", "-o", "k.c", status=2).stderr
+
+
+def test_a_row_says_when_it_is_not_steady(run, tmp_path):
+    (tmp_path / "k.s").write_text("imul %rax, %rax\n")
+    result = run(*MEASURE, "k.s", "--time-limit", "0.016", status=None)
+    row = next(csv.DictReader(result.stdout.splitlines()))
+    assert "too few timings" in row["unsteady"] or "time limit" in row["error"]
+    assert ("k is unsteady" in result.stderr) == bool(row["unsteady"])
 
 
 def test_the_model_predicts_what_was_timed(run, tmp_path):

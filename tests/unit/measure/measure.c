@@ -16,11 +16,10 @@ static HostCode *one_instruction(const char *bytes, guint size)
 TEST(endless_code_is_stopped_at_the_time_limit)
 {
     g_autoptr(HostCode) jump_to_itself = one_instruction("\xeb\xfe", 2);
-    g_autoptr(GError) error = NULL;
-    Timing measurement;
-    CU_ASSERT_FATAL(!measure_code(
-        jump_to_itself, &(MeasureOptions){COUNT_CLOCK, .time_limit = 0.05}, &measurement, &error));
-    CU_ASSERT_PTR_NOT_NULL(strstr(error->message, "time limit"));
+    g_auto(Stopwatch) stopwatch = {COUNT_CLOCK, .time_limit = 0.05, .agreement = {1, 1}};
+    Measurand measurand = {.code = jump_to_itself};
+    measure_together(&stopwatch, &measurand, 1);
+    CU_ASSERT(measurand.failure && strstr(measurand.failure, "time limit"));
 }
 
 /* Where perf events are not allowed at all, both fall back to the clock. */
@@ -28,12 +27,11 @@ TEST(a_perf_counter_can_be_read_inside_the_sandbox)
 {
     g_autoptr(HostCode) add = one_instruction("\x48\x01\xc8", 3);
     g_autoptr(HostCode) multiply = one_instruction("\x48\x0f\xaf\xc1", 4);
-    MeasureOptions options = {COUNT_NANOSECONDS, .time_limit = 20};
-    Timing fast;
-    Timing slow;
-    CU_ASSERT_FATAL(measure_code(add, &options, &fast, NULL));
-    CU_ASSERT_FATAL(measure_code(multiply, &options, &slow, NULL));
-    CU_ASSERT(slow.cycles > 1.5 * fast.cycles);
+    g_auto(Stopwatch) stopwatch = {COUNT_NANOSECONDS, .time_limit = 20, .agreement = {1, 1}};
+    Measurand both[] = {{.code = add}, {.code = multiply}};
+    measure_together(&stopwatch, both, 2);
+    CU_ASSERT_FATAL(!both[0].failure && !both[1].failure);
+    CU_ASSERT(both[1].timing.figure.cycles > 1.5 * both[0].timing.figure.cycles);
 }
 
 #else
@@ -41,7 +39,7 @@ TEST(a_perf_counter_can_be_read_inside_the_sandbox)
 TEST(other_hosts_are_refused)
 {
     g_autoptr(GError) error = NULL;
-    CU_ASSERT_FATAL(!check_host(&error));
+    CU_ASSERT_FATAL(!check_host("measure", &error));
     CU_ASSERT_PTR_NOT_NULL(strstr(error->message, "x86-64 Linux"));
 }
 
