@@ -29,6 +29,10 @@ _mca_sweep_parameters() {
 }
 
 _mca_sweep_candidates() {
+    if [[ $command == record && " ${words[*]:0:${#words[@]}-1} " == *' -- '* ]]; then
+        [[ $option != -- || $current == */* ]] || compgen -c -- "$current" | sort -u
+        return
+    fi
     case $option in
     --cpu | -mcpu | --mcpu) _mca_sweep_cpus ;;
     --set | -set)

@@ -58,8 +58,15 @@ need_to_run() {
     need "python3-h5py python3-matplotlib" "$root/scripts/find-python" h5py matplotlib
 }
 
+need_to_record() {
+    need qemu-user has_program qemu-x86_64 qemu-aarch64 qemu-execve-aarch64
+}
+
 need_to_test() {
     need_to_run
+    need qemu-user has_program qemu-x86_64
+    need lld-22 has_program ld.lld-22
+    need libc6-arm64-cross test -e /usr/aarch64-linux-gnu/lib/libc.so.6
     need libcunit1-dev pkg-config cunit
     need clang-22 has_program clang-22
     need gfortran has_program gfortran
@@ -121,9 +128,10 @@ install_missing() {
         has_program sudo >/dev/null || give_up "There is no sudo. Ask root to install:"
         as_root=(sudo)
     fi
-    # Only clang 22 compiles C kernels for every CPU. The program runs without it, so it comes along
-    # with other packages and is never the reason for an install.
+    # Only clang 22 compiles C kernels for every CPU, and only QEMU records programs. The rest works
+    # without them, so they come along with other packages and are not the reason for an install.
     [[ " ${missing[*]} " == *" clang-22 "* ]] || need clang-22 has_program clang-22
+    [[ " ${missing[*]} " == *" qemu-user "* ]] || need_to_record
     echo "Installing ${missing[*]}"
     # One dead source fails the update, though the others may have all that is needed.
     "${as_root[@]}" apt-get update </dev/null || true

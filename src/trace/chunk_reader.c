@@ -10,6 +10,8 @@
 
 /* Addresses are copied this many at a time, as a count that varies would be mispredicted. */
 enum { COPIED_TOGETHER = 4 };
+/* A chunk has more streams of rows than a CPU's own prefetcher follows. */
+enum { FETCHED_AHEAD = 16 };
 
 /* A step that occurs in the chunk. */
 typedef struct {
@@ -53,7 +55,7 @@ ChunkReader *chunk_reader_new(const Recording *recording, GError **error)
         .stored = g_try_malloc(most.stored_bytes),
         .plain = g_try_malloc(most.plain_bytes),
         .members = g_try_new(Member, CHUNK_DISTINCT_STEPS),
-        .rows = g_try_new(uint64_t, most.address_count + COPIED_TOGETHER),
+        .rows = g_try_new(uint64_t, most.address_count + FETCHED_AHEAD),
         .steps = g_try_new(uint32_t, most.step_count),
         .addresses = g_try_new(uint64_t, most.address_count + COPIED_TOGETHER),
     };
@@ -146,7 +148,9 @@ static bool interleave(ChunkReader *reader, const uint8_t *order, uint32_t step_
     uint32_t *steps = reader->steps;
     uint64_t *addresses = reader->addresses;
     for (size_t i = 0; i < step_count; i++) {
-        uint32_t index = order[2 * i] | order[2 * i + 1] << 8;
+        uint16_t stored;
+        memcpy(&stored, order + 2 * i, sizeof stored);
+        uint32_t index = GUINT16_FROM_LE(stored);
         if (index >= member_count || members[index].runs_left-- == 0)
             return false;
         Member *member = &members[index];
@@ -154,10 +158,10 @@ static bool interleave(ChunkReader *reader, const uint8_t *order, uint32_t step_
         uint32_t count = member->access_count;
         member->next_row += count;
         steps[i] = member->step;
-        uint32_t copied = 0;
-        do
-            memcpy(addresses + copied, row + copied, COPIED_TOGETHER * sizeof *row);
-        while ((copied += COPIED_TOGETHER) < count);
+        __builtin_prefetch(row + count + FETCHED_AHEAD);
+        memcpy(addresses, row, COPIED_TOGETHER * sizeof *row);
+        for (size_t at = COPIED_TOGETHER; at < count; at += COPIED_TOGETHER)
+            memcpy(addresses + at, row + at, COPIED_TOGETHER * sizeof *row);
         addresses += count;
     }
     return true;

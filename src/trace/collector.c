@@ -36,6 +36,7 @@ typedef struct Block {
 
 typedef struct {
     Block *block;
+    uint32_t rep_at; /* the index that QEMU gives to the accesses of the block's `rep` */
     uint32_t access_count;
     Shape shapes[MAX_STEP_ACCESSES];
     uint64_t addresses[MAX_STEP_ACCESSES];
@@ -293,6 +294,7 @@ static void begin_run(Collector *collector, Block *block)
     if (run->block)
         take_run(collector, run->block->count);
     run->block = block;
+    run->rep_at = block ? block->plain_count : 0;
     run->access_count = 0;
 }
 
@@ -304,10 +306,12 @@ static void add_element_access(Collector *collector, Shape shape, uint64_t addre
     uint32_t had = block->element_accesses;
     if (run->access_count >= had &&
         run->shapes[run->access_count - had] >> SHAPE_INSTRUCTION_AT == block->plain_count) {
+        uint32_t rep_at = run->rep_at;
         begin_run(collector, single_instruction(collector, block, block->plain_count));
-        shape &= SHAPE_BYTES | SHAPE_STORES;
+        run->rep_at = rep_at;
     }
-    run->shapes[run->access_count] = shape;
+    run->shapes[run->access_count] =
+        run->block->plain_count << SHAPE_INSTRUCTION_AT | (shape & (SHAPE_BYTES | SHAPE_STORES));
     run->addresses[run->access_count++] = address;
 }
 
@@ -323,7 +327,7 @@ static inline void add_access(Collector *collector, uint64_t event)
     if (!run->block || count == MAX_STEP_ACCESSES)
         return;
     if (instruction >= run->block->plain_count) {
-        if (instruction < run->block->count)
+        if (run->block->element_accesses && instruction == run->rep_at)
             add_element_access(collector, shape, address);
         return;
     }

@@ -61,6 +61,8 @@ typedef struct {
 
 static inline uint64_t take_number(Cursor *cursor)
 {
+    if (G_LIKELY(cursor->at < cursor->end && *cursor->at < 0x80))
+        return *cursor->at++;
     uint64_t number = 0;
     for (int shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
         uint8_t byte = *cursor->at++;

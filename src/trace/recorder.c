@@ -51,6 +51,8 @@ static bool check_output(const char *path, GError **error)
     if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size) ||
         is_recording(path))
         return true;
+    if (!S_ISREG(status.st_mode))
+        return fail(error, ERROR_USAGE, "%s: cannot write the recording: not a regular file", path);
     return fail(error, ERROR_USAGE, "%s: exists and is not a recording; choose another name", path);
 }
 
@@ -88,9 +90,23 @@ static int make_ring(Recorder *recorder, GError **error)
     return id;
 }
 
-static void prepare_child(void *unused)
+static sigset_t ignored_signals(void)
 {
-    (void)unused;
+    sigset_t ignored;
+    sigemptyset(&ignored);
+    for (int number = 1; number < SIGRTMIN; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            sigaddset(&ignored, number);
+    }
+    return ignored;
+}
+
+static void prepare_child(void *ignored)
+{
+    for (int number = 1; number < SIGRTMIN; number++)
+        if (sigismember(ignored, number) == 1)
+            signal(number, SIG_IGN);                          /* GLib has undone what nohup did */
     personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE); /* so that addresses repeat */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
@@ -112,7 +128,9 @@ Recorder *recorder_start(const RecordRequest *request, GError **error)
     g_auto(GStrv) command = launch_command(recorder->launch, request->plugin, ring_id);
     GSpawnFlags flags =
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN;
-    if (!g_spawn_async(NULL, command, NULL, flags, prepare_child, NULL, &recorder->child, error))
+    sigset_t ignored = ignored_signals();
+    if (!g_spawn_async(NULL, command, NULL, flags, prepare_child, &ignored, &recorder->child,
+                       error))
         return NULL;
     return g_steal_pointer(&recorder);
 }
@@ -198,8 +216,8 @@ static void note_omissions(Recorder *recorder, const Collected *collected)
              collected->forks, collected->forks == 1 ? "" : "es");
     if (collected->hidden_accesses > collected->recorded / 1000)
         note(recorder,
-             "QEMU gave no addresses for %" PRIu64 " SVE or `dc zva` instructions; with "
-             "QEMU_CPU=neoverse-n1, libraries use no SVE",
+             "QEMU gave no addresses for %" PRIu64 " SVE or `dc zva` instructions, which "
+             "will not reach the caches; with QEMU_CPU=max,sve=off, libraries use neither",
              collected->hidden_accesses);
 }
 

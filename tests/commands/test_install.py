@@ -31,6 +31,7 @@ def check_study_runs_and_plots(prefix, folder):
          cwd=folder)
     call("./link", "plot", "results/btver2-prf.h5", "-o", "figures", cwd=folder)
     assert list((folder / "figures").glob("*.png"))
+    assert call("./link", "record", "-o", "echo.trace", "--", "echo", "hi", cwd=folder) == "hi\n"
     # An installed machine file finds those that it builds on.
     overlay = f"--overlay={prefix}/share/mca-sweep/machines/skylake.ini"
     reports = [call("./link", "mca", "-mcpu=skylake", option, input="incq (%rdi)", cwd=folder)
@@ -105,6 +106,7 @@ def test_the_package_names_its_dependencies(package):
                  "python3-xarray"):
         assert name in depends
     assert "-dev" not in depends
+    assert "qemu-user" in call("dpkg-deb", "--field", package, "Recommends")
 
 
 def test_the_man_page_has_every_command(package, run):

@@ -91,6 +91,9 @@ def test_numbers_ignore_a_locale_with_a_decimal_comma(run, tmp_path):
     ("mca -mcpu=btver2 --set prf.JF", ["prf.JFpuPRF="]),
     ("study.ini --set sweep.rob", ["sweep.rob_size="]),
     ("show res", []),
+    ("record --fun", ["--function"]),
+    ("record -o a.trace -- sha224s", ["sha224sum"]),
+    ("record -o a.trace -- sort --li", []),
 ])
 def test_completion(program, root, tmp_path, line, expected):
     (tmp_path / "study.ini").write_text("[machine]\r\nCPU = btver2 ; Jaguar\r\n")

@@ -35,7 +35,6 @@ void qemu_plugin_register_vcpu_mem_cb(QemuInstruction *, AccessCallback *, int f
 void qemu_plugin_register_vcpu_syscall_cb(uint64_t id, CallCallback *);
 void qemu_plugin_register_vcpu_syscall_ret_cb(uint64_t id, ReturnCallback *);
 void qemu_plugin_register_flush_cb(uint64_t id, void (*)(uint64_t));
-void qemu_plugin_reset(uint64_t id, void (*)(uint64_t));
 size_t qemu_plugin_tb_n_insns(const QemuBlock *);
 QemuInstruction *qemu_plugin_tb_get_insn(const QemuBlock *, size_t index);
 uint64_t qemu_plugin_insn_vaddr(const QemuInstruction *);
@@ -66,7 +65,6 @@ typedef struct Block {
 } Block;
 
 static Ring *ring;
-static uint64_t plugin_id;
 static uint64_t written, room_until;
 static unsigned recorded_cpu; /* NO_CPU in a child, and once the ring is closed */
 static pthread_t recorded_thread;
@@ -87,7 +85,6 @@ static bool wait_for_room(void)
         if (ring->closed || getppid() != recorder) {
             recorded_cpu = NO_CPU;
             room_until = written;
-            qemu_plugin_reset(plugin_id, NULL); /* the rest runs at QEMU's own speed */
         } else if (room_until != written) {
             return true;
         } else {
@@ -198,11 +195,13 @@ static Block *new_block(QemuBlock *source, size_t first, size_t count)
     return blocks = block;
 }
 
+/* This goes on when nothing is recorded any more. QEMU 7.2 keeps a pointer to the callbacks of an
+ * instruction that has run, and an instruction without any would use it after it is freed. */
 static void on_translation(uint64_t id, QemuBlock *source)
 {
     (void)id;
     size_t count = qemu_plugin_tb_n_insns(source);
-    if (!count || recorded_cpu == (unsigned)NO_CPU)
+    if (!count)
         return;
     if (!blocks) {
         QemuInstruction *first = qemu_plugin_tb_get_insn(source, 0);
@@ -282,7 +281,6 @@ int qemu_plugin_install(uint64_t id, const QemuInfo *info, int argc, char **argv
     ring = shmat((int)strtol(argv[0] + strlen("ring="), NULL, 10), NULL, 0);
     if (ring == (void *)-1)
         return 1;
-    plugin_id = id;
     is_x86 = strcmp(info->target_name, "x86_64") == 0;
     copies_code = info->version >= 3;
     recorder = getppid();

@@ -4,15 +4,9 @@
 #include <unistd.h>
 
 #include "support/hash.h"
+#include "trace/properties.h"
 #include "trace/writer.h"
 #include "unit.h"
-
-static char *temporary_file(void)
-{
-    char *path;
-    close(g_file_open_tmp("recording-XXXXXX", &path, NULL));
-    return path;
-}
 
 /* The four accesses of run `i` use every kind of column. */
 static void addresses_of(uint64_t i, uint64_t addresses[4])
@@ -89,12 +83,6 @@ TEST(a_recording_reads_back_as_it_was_written)
     g_unlink(path);
 }
 
-static void replace_file(const char *path, const char *bytes, size_t length)
-{
-    g_unlink(path);
-    g_file_set_contents_full(path, bytes, length, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
-}
-
 static bool refused(const char *path, const char *bytes, size_t length)
 {
     replace_file(path, bytes, length);
@@ -137,4 +125,101 @@ TEST(a_recording_that_changes_after_it_is_opened_is_noticed)
     CU_ASSERT_FATAL(!chunk_reader_read(reader, 0, &(Chunk){0}, &error));
     CU_ASSERT(strstr(error->message, "changed while it was in use") != NULL);
     g_unlink(path);
+}
+
+/* What `seal` takes, from a recording of one chunk. */
+static GByteArray *unseal(const char *path)
+{
+    enum { ROOM = 4096 };
+    g_autoptr(Recording) recording = recording_open(path, NULL);
+    g_autofree char *file = NULL;
+    g_file_get_contents(path, &file, NULL, NULL);
+    const ChunkEntry *entry = &recording->chunks[0];
+    uint8_t plain[ROOM] = {entry->plain_bytes, entry->plain_bytes >> 8};
+    size_t size = 2, tables_at = HEADER_BYTES + entry->stored_bytes;
+    size += ZSTD_decompress(plain + size, ROOM - size, file + HEADER_BYTES, entry->stored_bytes);
+    size += ZSTD_decompress(plain + size, ROOM - size, file + tables_at,
+                            recording->file_bytes - TRAILER_BYTES - tables_at);
+    for (int numbers = 0; numbers < 3; numbers += plain[size - 1] < 0x80)
+        size--;
+    return g_byte_array_append(g_byte_array_new(), plain, size);
+}
+
+static void mutate(GString *bytes, GRand *random)
+{
+    int at = g_rand_int_range(random, 2, (int)bytes->len);
+    uint8_t large[MAX_NUMBER_BYTES];
+    switch (g_rand_int_range(random, 0, 5)) {
+    case 0:
+        bytes->str[at] = (char)g_rand_int(random);
+        break;
+    case 1:
+        g_string_erase(bytes, at, 1);
+        break;
+    case 2:
+        g_string_insert_len(g_string_erase(bytes, at, 1), at, (const char *)large,
+                            put_number(large, UINT64_MAX >> g_rand_int_range(random, 0, 64)) -
+                                large);
+        break;
+    default:
+        bytes->str[at] = (char)(bytes->str[at] + g_rand_int_range(random, -2, 3));
+    }
+}
+
+TEST(damage_behind_right_checksums_is_refused_or_harmless)
+{
+    g_autofree char *path = temporary_file();
+    write_loop(path, 6, 6);
+    g_autoptr(GByteArray) sound = unseal(path);
+    seal(path, sound->data, sound->len);
+    CU_ASSERT_EQUAL_FATAL(read_whole(path), READ_WHOLE);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int readings[READING_COUNT] = {0};
+    for (int round = 0; round < 3000; round++) {
+        g_autoptr(GString) bytes = g_string_new_len((const char *)sound->data, sound->len);
+        for (int i = 0; i <= round % 3; i++)
+            mutate(bytes, random);
+        seal(path, (const uint8_t *)bytes->str, bytes->len);
+        readings[read_whole(path)]++;
+    }
+    CU_ASSERT_EQUAL(readings[READ_WRONGLY], 0);
+    CU_ASSERT(readings[TABLES_REFUSED] > 100 && readings[CHUNK_REFUSED] > 100 &&
+              readings[READ_WHOLE] > 100);
+    g_unlink(path);
+}
+
+TEST(a_later_format_is_named)
+{
+    g_autofree char *path = temporary_file();
+    write_loop(path, 1, 1);
+    g_autofree char *bytes = NULL;
+    size_t length;
+    g_file_get_contents(path, &bytes, &length, NULL);
+    bytes[MAGIC_BYTES] = FORMAT_VERSION + 1;
+    replace_file(path, bytes, length);
+    g_autoptr(GError) error = NULL;
+    CU_ASSERT_FATAL(!recording_open(path, &error));
+    CU_ASSERT(strstr(error->message, "from a later release") != NULL);
+    g_unlink(path);
+}
+
+/* It is of the x86 walk in tests/commands/test_record_code.py. Never write it again. */
+TEST(a_recording_of_format_1_opens_whole)
+{
+    const char *path = SOURCE_DIR "/tests/commands/format-1/walk.trace";
+    CU_ASSERT_EQUAL_FATAL(read_whole(path), READ_WHOLE);
+    g_autoptr(Recording) recording = recording_open(path, NULL);
+    CU_ASSERT_STRING_EQUAL(recording->arch, "x86_64");
+    CU_ASSERT_STRING_EQUAL(recording->hash,
+                           "e4424379931ca87e8f1f5fe1e7039c0157ab4554204c9ea61dc3d0bd223b5200");
+    CU_ASSERT_EQUAL(recording->instructions, 7005);
+    CU_ASSERT_STRING_EQUAL(recording->symbols[1].name, "copy");
+    g_autoptr(ChunkReader) reader = chunk_reader_new(recording, NULL);
+    Chunk chunk;
+    CU_ASSERT_FATAL(chunk_reader_read(reader, 0, &chunk, NULL));
+    /* Each round calls, loads, stores and returns. */
+    CU_ASSERT_EQUAL_FATAL(recording->chunks[0].address_count, 4000);
+    for (uint64_t i = 0; i < 1000; i++)
+        CU_ASSERT(chunk.addresses[4 * i + 1] == 0x400000 + 16 * i &&
+                  chunk.addresses[4 * i + 2] == 0x400008 + 16 * i);
 }
