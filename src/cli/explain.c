@@ -1,11 +1,14 @@
-/* mca-sweep explain: the views for one kernel at one point of a study, or two points contrasted. */
+/* mca-sweep explain: the views for one kernel at one point of a study, or a contrast with
+ * another point or kernel. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "cli/delivery.h"
 #include "cli/view_flags.h"
-#include "report/doubts.h"
+#include "report/comparison.h"
 #include "study/stored_point.h"
 #include "views/contrast.h"
 
@@ -18,13 +21,15 @@ typedef struct {
     const char *kernel;
     const char *model;
     GPtrArray *at;
-    GPtrArray *versus;
+    GPtrArray *versus; /* the changes to the point, without the next two */
+    const char *other_kernel;
+    const char *other_path;
 } ExplainRequest;
 
 typedef struct {
     const ExplainRequest *request;
-    const StoredStudy *stored;
-    const Remarks *doubts;
+    const StoredStudy *stored[2]; /* the same twice, unless kernels are contrasted */
+    Remarks *doubts;
     StoredPoint points[2];
     Scenario scenarios[2];
     int count;
@@ -36,8 +41,28 @@ static void explanation_clear(Explanation *explanation)
         scenario_clear(&explanation->scenarios[i]);
         stored_point_clear(&explanation->points[i]);
     }
+    remarks_free(explanation->doubts);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Explanation, explanation_clear)
+
+/* Takes kernel=NAME and file=PATH out of the changes. Each fills its text, as names hold commas. */
+static void take_other_subject(ExplainRequest *request)
+{
+    for (guint i = 0; i < request->versus->len;) {
+        const char *text = request->versus->pdata[i];
+        bool is_bare = !strchr(text, '=');
+        if (g_str_has_prefix(text, "file=") || (is_bare && g_str_has_suffix(text, ".h5"))) {
+            request->other_path = is_bare ? text : strchr(text, '=') + 1;
+        } else if (g_str_has_prefix(text, "kernel=") ||
+                   (is_bare && !g_str_equal(text, "baseline"))) {
+            request->other_kernel = is_bare ? text : strchr(text, '=') + 1;
+        } else {
+            i++;
+            continue;
+        }
+        g_ptr_array_remove_index(request->versus, i);
+    }
+}
 
 static bool parse_request(char **argv, ExplainRequest *request, GError **error)
 {
@@ -48,58 +73,88 @@ static bool parse_request(char **argv, ExplainRequest *request, GError **error)
         {"at", FLAG_LIST, request->at, "NAME=VALUE,...",
          .help = "Changes to the baseline; or point=N, a row of the results"},
         {"versus", FLAG_LIST, request->versus, "NAME=VALUE,...",
-         .help = "Changes to that point; or point=N, or baseline"},
+         .help = "Changes to that point; or point=N, baseline, kernel=NAME, or file=RESULTS.h5"},
     };
     g_autoptr(GArray) table = g_array_new(false, false, sizeof(Flag));
     g_array_append_vals(table, rows, G_N_ELEMENTS(rows));
     add_view_flags(table, &request->view);
-    FlagSyntax syntax = {.command = "explain",
-                         .operands = "RESULTS.h5",
-                         .summary =
-                             "Prints llvm-mca's views for one kernel at any point of a study.\n"
-                             "With --versus, shows what differs between two points, and why.",
-                         .flags = table};
+    FlagSyntax syntax = {
+        .command = "explain",
+        .operands = "RESULTS.h5",
+        .summary = "Prints llvm-mca's views for one kernel at any point of a study.\n"
+                   "With --versus, shows what differs between two points or kernels, and why.",
+        .flags = table};
     if (!parse_flags(&syntax, argv, &request->path, error))
         return false;
+    take_other_subject(request);
     return request->path ||
            fail(error, ERROR_USAGE, "name a results file; see 'mca-sweep explain --help'");
 }
 
-/* The texts add to the choices of the point before. */
-static bool add_point(Explanation *explanation, const char *option, const GPtrArray *texts,
-                      GArray *choices, GPtrArray *warnings, GError **error)
+static bool read_all_choices(const StoredStudy *stored, const char *option, const GPtrArray *texts,
+                             GArray *choices, GError **error)
 {
-    const StoredStudy *stored = explanation->stored;
     for (guint i = 0; i < texts->len; i++)
         if (!read_choices(stored, option, texts->pdata[i], choices, error))
             return false;
+    return true;
+}
+
+/* The second point is the first with more changes. */
+static bool add_point(Explanation *explanation, GPtrArray *warnings, GError **error)
+{
+    const ExplainRequest *request = explanation->request;
+    const StoredStudy *stored = explanation->stored[explanation->count];
+    g_autoptr(GArray) choices = g_array_new(false, false, sizeof(Setting));
+    if (!read_all_choices(stored, "--at", request->at, choices, error) ||
+        (explanation->count == 1 &&
+         !read_all_choices(stored, "--versus", request->versus, choices, error)))
+        return false;
     StoredPoint *point = &explanation->points[explanation->count];
     if (!stored_point_make(point, stored, choices, warnings, error))
         return false;
     const ViewFlags *flags = &explanation->request->view;
-    int64_t iterations = flags->iterations ? flags->iterations : stored->study->iterations;
+    int64_t iterations =
+        flags->iterations ? flags->iterations : explanation->stored[0]->study->iterations;
     explanation->scenarios[explanation->count++] =
         scenario_of(stored->study->stock, stored->kernel, point->settings,
                     iterations ? iterations : STEADY_ITERATIONS, !flags->no_shortcuts.on);
     return true;
 }
 
-static void print_title(const Explanation *explanation, GString *text)
+static void print_subject(const Explanation *explanation, int which, GString *text)
 {
-    const StoredStudy *stored = explanation->stored;
+    const StoredStudy *stored = explanation->stored[which];
     g_autofree char *name = terminal_text(stored->kernel->name);
     g_string_append_printf(text, "%s on %s, %" PRId64 " iterations", name,
-                           stored->study->stock->cpu, explanation->scenarios[0].iterations);
+                           stored->study->stock->cpu, explanation->scenarios[which].iterations);
     const char *model = explanation->request->model;
     if (!model)
         model = results_description(stored->results)->model;
     if (model)
         g_string_append_printf(text, ", model = %s", model);
-    if (explanation->count == 1)
-        g_string_append_printf(text, ", at %s\n", explanation->points[0].label);
-    else
+}
+
+static bool has_two_kernels(const Explanation *explanation)
+{
+    return explanation->stored[0] != explanation->stored[1];
+}
+
+static void print_title(const Explanation *explanation, GString *text)
+{
+    const StoredStudy *stored = explanation->stored[0];
+    if (explanation->count == 2 && !has_two_kernels(explanation)) {
+        print_subject(explanation, 0, text);
         g_string_append_printf(text, "\nA: %s\nB: %s\n", explanation->points[0].label,
                                explanation->points[1].label);
+    } else {
+        for (int which = 0; which < explanation->count; which++) {
+            if (has_two_kernels(explanation))
+                g_string_append_printf(text, "%c: ", 'A' + which);
+            print_subject(explanation, which, text);
+            g_string_append_printf(text, ", at %s\n", explanation->points[which].label);
+        }
+    }
     for (guint i = 0; i < remarks_count(explanation->doubts); i++) {
         g_autofree char *doubt = terminal_text(remark_at(explanation->doubts, i)->text);
         g_string_append_printf(text, "? %s\n", doubt);
@@ -121,13 +176,15 @@ static bool add_views(const Explanation *explanation, int which, Drain drain, GS
     if (!report)
         return false;
     if (regions) {
-        json_t *region = view_report_json(report, explanation->stored->kernel->name);
+        json_t *region = view_report_json(report, explanation->stored[which]->kernel->name);
         json_object_set_new(region, "Point", json_string(point->label));
         json_array_append_new(regions, region);
         return true;
     }
+    g_autofree char *name = terminal_text(explanation->stored[which]->kernel->name);
     if (explanation->count == 2)
-        g_string_append_printf(text, "\n\n[%c] %s\n\n", 'A' + which, point->label);
+        g_string_append_printf(text, "\n\n[%c] %s\n\n", 'A' + which,
+                               has_two_kernels(explanation) ? name : point->label);
     view_report_print(report, text);
     return true;
 }
@@ -164,30 +221,87 @@ static bool write_explanation(const Explanation *explanation, const Contrast *co
     return delivery_finish(&delivery, text, error);
 }
 
+static bool add_doubts(Explanation *explanation, const StoredStudy *stored, GError **error)
+{
+    g_autoptr(Doubts) known = doubts_read(stored->results, error);
+    if (!known)
+        return false;
+    g_autoptr(Remarks) doubts = doubts_of_kernel(known, stored->kernel_index, false);
+    if (stored->study->baseline.mechanisms.memory_dependences && !stored->study->stock->in_order)
+        remarks_drop(&doubts, DOUBT_NAMES[DOUBT_MEMORY]);
+    remarks_add_all(&explanation->doubts, doubts);
+    return true;
+}
+
+/* The kernel of the other file that `compare` pairs with this one, or else the same name. */
+static char *partner_of(const StoredStudy *stored, const char *other_path)
+{
+    char *paths[SIDES] = {(char *)results_path(stored->results), (char *)other_path};
+    g_autoptr(Comparison) comparison = comparison_new(paths, NULL, NULL);
+    for (guint i = 0; comparison && i < comparison->contests->len; i++) {
+        const Contest *contest = &g_array_index(comparison->contests, Contest, i);
+        if (contest->kernels[SIDE_A] == stored->kernel_index)
+            return g_strdup(comparison->studies[SIDE_B]->kernels[contest->kernels[SIDE_B]]);
+    }
+    return g_strdup(stored->kernel->name);
+}
+
+static bool open_other(const ExplainRequest *request, const StoredStudy *first, StoredStudy *other,
+                       GPtrArray *warnings, GError **error)
+{
+    const char *path = request->other_path ? request->other_path : request->path;
+    g_autofree char *kernel =
+        request->other_kernel ? g_strdup(request->other_kernel) : partner_of(first, path);
+    if (check_destination(report_path(&request->view), path, error) &&
+        stored_study_open(other, path, kernel, request->model, printing_options_of(&request->view),
+                          warnings, error))
+        return true;
+    g_prefix_error(error, "--versus: ");
+    return false;
+}
+
+static Yardstick yardstick_for(Explanation *explanation)
+{
+    Yardstick yardstick = {.unit = PER_ELEMENT};
+    Rival rivals[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+        const Description *study = results_description(explanation->stored[side]->results);
+        int kernel = explanation->stored[side]->kernel_index;
+        rivals[side] = (Rival){study, kernel};
+        yardstick.flops[side] = study->flops ? study->flops[kernel] : NAN;
+        yardstick.unit = study->work[kernel] > 0 ? PER_WORK : yardstick.unit;
+    }
+    if (!weigh_rivals(rivals, explanation->stored[SIDE_B]->kernel->name, yardstick.work,
+                      &explanation->doubts)) {
+        yardstick.unit = PER_ITERATION;
+        yardstick.work[SIDE_A] = yardstick.work[SIDE_B] = 1;
+    }
+    return yardstick;
+}
+
 static bool explain(const ExplainRequest *request, GPtrArray *warnings, GError **error)
 {
     g_auto(StoredStudy) stored = {0};
+    g_auto(StoredStudy) other = {0};
+    bool has_other = request->other_kernel || request->other_path;
     if (!check_destination(report_path(&request->view), request->path, error) ||
         !stored_study_open(&stored, request->path, request->kernel, request->model,
-                           printing_options_of(&request->view), warnings, error))
+                           printing_options_of(&request->view), warnings, error) ||
+        (has_other && !open_other(request, &stored, &other, warnings, error)))
         return false;
-    g_autoptr(Doubts) known = doubts_read(stored.results, error);
-    if (!known)
+    g_auto(Explanation) explanation = {request, .stored = {&stored, has_other ? &other : &stored}};
+    if (!add_doubts(&explanation, &stored, error) ||
+        (has_other && !add_doubts(&explanation, &other, error)) ||
+        !add_point(&explanation, warnings, error))
         return false;
-    g_autoptr(Remarks) doubts = doubts_of_kernel(known, stored.kernel_index, false);
-    if (stored.study->baseline.mechanisms.memory_dependences && !stored.study->stock->in_order)
-        remarks_drop(&doubts, DOUBT_NAMES[DOUBT_MEMORY]);
-    g_auto(Explanation) explanation = {.request = request, .stored = &stored, .doubts = doubts};
-    g_autoptr(GArray) choices = g_array_new(false, false, sizeof(Setting));
-    if (!add_point(&explanation, "--at", request->at, choices, warnings, error))
-        return false;
-    if (!request->versus->len)
+    if (!has_other && !request->versus->len)
         return write_explanation(&explanation, NULL, error);
 
-    if (!add_point(&explanation, "--versus", request->versus, choices, warnings, error))
+    if (!add_point(&explanation, warnings, error))
         return false;
-    g_autoptr(Contrast) contrast =
-        contrast_new(&explanation.scenarios[0], &explanation.scenarios[1], error);
+    Yardstick yardstick = has_other ? yardstick_for(&explanation) : (Yardstick){0};
+    g_autoptr(Contrast) contrast = contrast_new(
+        &explanation.scenarios[0], &explanation.scenarios[1], has_other ? &yardstick : NULL, error);
     return contrast && write_explanation(&explanation, contrast, error);
 }
 

@@ -54,6 +54,8 @@ static const Repair REPAIRS[] = {
     /* Apple's relocations, where no Apple triple is given. */
     {"AArch64", "([\\w.$]+)@(GOT|TLVP)?PAGEOFF", ":lo12:\\1"},
     {"AArch64", "@(GOT|TLVP)?PAGE", ""},
+    /* gcc extends the sign of a byte. */
+    {"AArch64", "(\\bmovi\\s+v\\d+\\.(8|16)b,\\s*#?0x)f{14}(?=\\w\\w\\b)", "\\1"},
     {"PPC", LABELS "(b[a-z]+)[+-]\\s", "\\1\\2 "},
 };
 

@@ -267,6 +267,8 @@ static void place_in_function(const Source *source, const Function *function, GP
          ++*next) {
         Fragment *fragment = fragments->pdata[*next];
         fragment->function = function->name;
+        fragment->function_first = function->first;
+        fragment->function_end = function->end;
         if (!target_is(source->target, "RISCV") || !fragment->name)
             continue;
         if (!graph) {

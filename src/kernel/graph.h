@@ -31,6 +31,11 @@ typedef struct {
 
 Dominance *find_dominance(const Graph *graph); /* by node; for g_free */
 
+static inline bool dominates(const Dominance *header, const Dominance *node)
+{
+    return node->place >= header->place && node->place < header->place + header->size;
+}
+
 typedef struct {
     GArray *path;  /* the nodes of one trip, from the first in the text on */
     int header;    /* the node through which it is entered */

@@ -4,6 +4,7 @@
 
 #include "kernel/lines.h"
 #include "kernel/selection.h"
+#include "kernel/work/workload.h"
 
 typedef struct {
     Target *target;
@@ -125,6 +126,8 @@ static bool add_kernels(Loader *loader, const Input *input, Source *source, GErr
     OnUnsupported policy =
         is_picked && !is_table(input->path) ? UNSUPPORTED_FAILS : UNSUPPORTED_SKIPS_FRAGMENT;
     g_autoptr(GPtrArray) kernels = lower_fragments(source, chosen, policy, error);
+    if (kernels)
+        count_work(source, fragments, chosen, kernels);
     for (guint i = 0; kernels && i < kernels->len; i++) {
         Kernel *kernel = kernels->pdata[i];
         if (kernel->count == 0)

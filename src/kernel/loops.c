@@ -11,11 +11,6 @@ typedef struct {
     bool has_loop; /* it is in, or heads, a loop that was already found */
 } Node;
 
-static bool dominates(const Dominance *header, const Dominance *node)
-{
-    return node->place >= header->place && node->place < header->place + header->size;
-}
-
 typedef enum { NO_LOOP, OUTER_LOOP, INNERMOST_LOOP } Finding;
 
 static Finding collect_body(const Graph *graph, const Dominance *dominance, Node *nodes, int header,

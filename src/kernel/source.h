@@ -46,6 +46,8 @@ typedef struct {
     char *name;           /* after the stem and a colon, or NULL */
     char *origin;         /* as in Kernel */
     const char *function; /* the one that it is in, or NULL */
+    int function_first;   /* that function's statements, with the end excluded */
+    int function_end;
     GPtrArray *labels;    /* the names that it goes by: its region's, or the labels in it */
     GArray *steps;        /* of Step */
     int line;             /* where it starts */

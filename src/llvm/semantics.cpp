@@ -121,7 +121,7 @@ void Semantics::transfer(EffectKind kind, Slot result, Slot source, int bytes, i
 {
     compute(kind, result, SLOT_ADDRESS, source, offset);
     effects.back().operand = static_cast<uint8_t>(memory_operands.size() - 1);
-    effects.back().bytes = static_cast<uint8_t>(std::max(bytes, 1));
+    effects.back().bytes = static_cast<uint8_t>(std::clamp(bytes, 1, UINT8_MAX));
 }
 
 void Semantics::load(Slot result, int bytes, int offset)
@@ -166,6 +166,8 @@ llvm::SmallVector<Slot> Semantics::unexplained_results() const
         consider(slot(i));
     for (llvm::MCPhysReg written : description.implicit_defs())
         consider(slot_of(written));
+    if (lowered.operation == OPERATION_BRANCH) // so that its effects show what it tests
+        consider(bridge::SLOT_DISCARDED);
     return results;
 }
 

@@ -14,8 +14,7 @@ using llvm::StringRef;
 namespace
 {
 
-// Scalable vectors are given their least length.
-enum { VECTOR_BYTES = 16, PREDICATE_BYTES = 2, PAGE_BITS = 12 };
+enum { QUADWORD_BYTES = 16, PAGE_BITS = 12 };
 
 bool consume_one(StringRef &name, Names starts)
 {
@@ -69,7 +68,7 @@ class AArch64
     explicit AArch64(Semantics &semantics)
         : s(semantics), lowered(semantics.lowered),
           stem(s.opcode.take_until([](char c) { return !llvm::isUpper(c); })),
-          form(s.opcode.drop_front(stem.size()))
+          form(s.opcode.drop_front(stem.size())), vector_bytes(target_vector_bytes(&s.target))
     {
     }
 
@@ -90,6 +89,7 @@ class AArch64
     Instruction &lowered;
     const StringRef stem; // LDRXroW has the stem LDRX and the form roW
     const StringRef form;
+    const int vector_bytes;
     MemoryOperand operand{};
 
     int last() const
@@ -232,15 +232,15 @@ class AArch64
         int count = 1;
         shape.consumeInteger(10, count);
         bool replicates = shape.consume_front("R");
-        int replicated = shape.consume_front("Q_") ? VECTOR_BYTES : 0;
+        int replicated = shape.consume_front("Q_") ? QUADWORD_BYTES : 0;
         shape.consume_front("S");
         bool is_prefetch = stem.starts_with("PRF");
         int element = std::max(element_bytes(is_prefetch ? stem.take_back() : shape), 1);
         StringRef lane = shape.split('_').second.split('_').first;
         int least = stem == "LDR" || stem == "STR"
-                        ? (form.starts_with("_P") ? PREDICATE_BYTES : VECTOR_BYTES)
-                    : lane.size() == 1 ? VECTOR_BYTES * element / std::max(element_bytes(lane), 1)
-                                       : VECTOR_BYTES * count;
+                        ? (form.starts_with("_P") ? vector_bytes / 8 : vector_bytes)
+                    : lane.size() == 1 ? vector_bytes * element / std::max(element_bytes(lane), 1)
+                                       : vector_bytes * count;
         bool is_scattered = starts_among(stem, {"GLD", "SST"}) || form.contains("_ZZR") ||
                             (is_prefetch && !form.starts_with("_PR"));
         if (replicates || is_scattered)
@@ -263,10 +263,10 @@ class AArch64
     bool describe_vector_length()
     {
         if (form == "_XPiI" && starts_among(stem, {"CNT", "INC", "DEC"})) {
-            int64_t elements = s.number(last()) * VECTOR_BYTES / scalar_bytes(stem.take_back());
+            int64_t elements = s.number(last()) * vector_bytes / scalar_bytes(stem.take_back());
             s.add(s.slot(0), s.slot(1), stem.starts_with("DEC") ? -elements : elements);
         } else if (stem == "ADDVL" || stem == "RDVLI") {
-            s.add(s.slot(0), s.slot(1), s.number(last()) * VECTOR_BYTES);
+            s.add(s.slot(0), s.slot(1), s.number(last()) * vector_bytes);
         } else {
             return false;
         }

@@ -10,7 +10,7 @@ using llvm::StringRef;
 namespace
 {
 
-enum { UPPER_SHIFT = 12, UPPER_BITS = 20 };
+enum { UPPER_SHIFT = 12, UPPER_BITS = 20, VLENB = 0xc22 };
 
 // 0 if the letter names no size.
 int bytes_of(StringRef letter)
@@ -125,6 +125,14 @@ class RiscV
         return true;
     }
 
+    // Every trip but the last gets all the elements that the registers hold.
+    int64_t granted_length() const
+    {
+        int64_t eighths = 1 << (llvm::SignExtend64<3>(s.number(2)) + 4) >> 1; // LMUL times 8
+        int64_t most = target_vector_bytes(&s.target) * eighths / 8 >> (s.number(2) >> 3 & 7);
+        return name == "VSETIVLI" ? std::min(s.number(1), most) : most;
+    }
+
     void describe_integer()
     {
         int last = static_cast<int>(s.inst.size()) - 1;
@@ -137,8 +145,12 @@ class RiscV
         else if (name == "AUIPC")
             s.compute(EFFECT_CODE_ADDRESS, s.slot(0), SLOT_ZERO, SLOT_ZERO,
                       static_cast<int64_t>(s.offset + upper_part()));
-        else if (name.starts_with("VSET")) // every trip but the last gets the same length
-            s.compute(EFFECT_MIX, s.slot(0), SLOT_ZERO, SLOT_ZERO, s.number(2));
+        else if (name == "VSETVLI" || name == "VSETIVLI")
+            s.add(s.slot(0), SLOT_ZERO, granted_length());
+        else if (name == "VSETVL")
+            s.compute(EFFECT_MIX, s.slot(0), s.slot(2), SLOT_ZERO);
+        else if (name == "CSRRS" && s.number(1) == VLENB)
+            s.add(s.slot(0), SLOT_ZERO, target_vector_bytes(&s.target));
         else if (name.starts_with("SH") && name.drop_front(3).starts_with("ADD"))
             s.compute(EFFECT_ADD, s.slot(0), s.shifted(s.slot(1), name[2] - '0'), s.slot(2));
         else if (s.opcode == "C_ZEXT_W")

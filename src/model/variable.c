@@ -79,6 +79,10 @@ const DimensionInfo dimensions[DIMENSION_KINDS] = {
     {                                                                                              \
         name, shape, VALUE_##type, LEVEL_##level, units, meaning, .simulated = false               \
     }
+#define OF_CODE(name, type, units, meaning)                                                        \
+    {                                                                                              \
+        name, ALONG(KERNEL), VALUE_##type, LEVEL_SUMMARY, units, meaning, .is_optional = true      \
+    }
 #define QUEUE_MEAN(name, member, meaning)                                                          \
     {                                                                                              \
         name, POINTS(NONE), VALUE_REAL, LEVEL_EVENTS, "entries", meaning, true, false, AT(member), \
@@ -160,6 +164,14 @@ const Variable variables[] = {
     GIVEN("cost", ALONG(POINT), SUMMARY, REAL, "1", "A point's cost, as [goal] defines it"),
     GIVEN("kernel_length", ALONG(KERNEL), SUMMARY, SIZE, "instructions", "A kernel's length"),
     GIVEN("kernel_text", ALONG(KERNEL), SUMMARY, TEXT, "1", "A kernel's assembly"),
+    OF_CODE("elements", REAL, "1/iteration", "Trips of the source's loop in one iteration"),
+    OF_CODE("flops", REAL, "1/iteration", "Floating-point operations in one iteration"),
+    OF_CODE("bytes_loaded", REAL, "bytes/iteration", "Bytes loaded in one iteration"),
+    OF_CODE("bytes_stored", REAL, "bytes/iteration", "Bytes stored in one iteration"),
+    OF_CODE("peak_flops", REAL, "1/cycle", "The baseline's peak at the kernel's precision"),
+    OF_CODE("kernel_function", TEXT, "1", "The function that a kernel is in; empty if none"),
+    OF_CODE("kernel_role", TEXT, "1", "Of a function's loop: main, remainder or fallback"),
+    OF_CODE("kernel_loop", SIZE, "1", "A main loop's place among its function's, from 1; else 0"),
 
     GIVEN("curve_parameter", ALONG(CURVE), SUMMARY, TEXT, "1",
           "The parameter that differs from the baseline"),
@@ -186,7 +198,8 @@ const Variable variables[] = {
     SLOT_SHARES("baseline_topdown_front_end", SHAPE(KERNEL, FRONT_END, NONE), front_end_slots,
                 "The front end's share of the baseline's slots, by parameter"),
     {"baseline_limit", ALONG(KERNEL), VALUE_TEXT, LEVEL_SUMMARY, "1",
-     "What limits the baseline, as explain names it; empty if it fails", .is_top_down = true},
+     "What limits the baseline, as explain names it; empty if it fails", .is_top_down = true,
+     .is_optional = true},
     SLOT_SHARES("curve_topdown", SHAPE(KERNEL, CURVE, SLOT), top_down,
                 "Shares of the dispatch slots along the curves"),
     SLOT_SHARES("curve_topdown_front_end", SHAPE(KERNEL, CURVE, FRONT_END), front_end_slots,

@@ -60,6 +60,7 @@ typedef struct {
     bool real_divisor;
 
     bool is_top_down; /* only a study with Description.top_down has it */
+    bool is_optional; /* it describes the study, and is left out by one that cannot fill it */
 } Variable;
 
 extern const Variable variables[];

@@ -5,6 +5,7 @@
 #include "report/answers.h"
 #include "report/json_stream.h"
 #include "report/top_down.h"
+#include "report/work_table.h"
 
 static void set(json_t *object, const char *key, json_t *value)
 {
@@ -96,8 +97,10 @@ static json_t *outcome_json(const Answers *answers, int kernel)
                   ran ? json_integer(outcome->best_point) : json_null(), "worst",
                   number_json(outcome->worst), "worst_point",
                   ran ? json_integer(outcome->worst_point) : json_null(), "gains_most_from", limit);
-    if (kernel != answers->suite)
+    if (kernel != answers->suite) {
         set(item, "weight", number_json(answers->study->weights[kernel]));
+        add_work_json(item, answers->study, kernel);
+    }
     if (kernel != answers->suite && answers->study->top_down)
         add_top_down_json(item, answers, kernel);
     set_doubts(item, "doubts", doubts_of_summary(answers, kernel));

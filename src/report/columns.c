@@ -58,6 +58,12 @@ void columns_add(Columns *table, ...)
     va_end(arguments);
 }
 
+void columns_add_row(Columns *table, const char *const *cells)
+{
+    for (guint i = 0; i < table->column_count; i++)
+        g_ptr_array_add(table->cells, terminal_text(cells[i]));
+}
+
 void columns_annotate(Columns *table, const char *text, int most_lines)
 {
     Annotation annotation = {table->cells->len, g_strdup(text), most_lines};

@@ -23,6 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Columns, columns_free)
 
 /* Takes one string for each column. */
 void columns_add(Columns *table, ...);
+void columns_add_row(Columns *table, const char *const *cells);
 
 /* Puts a line of text under the last row, wrapped to at most `most_lines` lines. */
 void columns_annotate(Columns *table, const char *text, int most_lines);

@@ -5,32 +5,10 @@
 
 #include "analysis/curve.h"
 #include "analysis/suite.h"
+#include "model/doubt.h"
 #include "report/shared_points.h"
 #include "report/wording.h"
-
-static char *without_variant(const char *name)
-{
-    const char *at = strrchr(name, '@');
-    return at ? g_strndup(name, at - name) : g_strdup(name);
-}
-
-static bool takes_part(const char *name, const char *variant)
-{
-    const char *at = strrchr(name, '@');
-    return !variant || (at && strcmp(at + 1, variant) == 0);
-}
-
-/* The name by which each kernel is matched, or NULL if it takes no part. A variant's suffix is
- * dropped if one was asked for, or if each file has one variant at most. */
-static GPtrArray *matching_names(const Comparison *comparison, int side, bool drop_variant)
-{
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    for (char **name = comparison->studies[side]->kernels; *name; name++)
-        g_ptr_array_add(names, !takes_part(*name, comparison->variants[side]) ? NULL
-                               : drop_variant ? without_variant(*name)
-                                              : g_strdup(*name));
-    return names;
-}
+#include "support/text.h"
 
 static bool has_several_variants(const Description *study)
 {
@@ -44,51 +22,157 @@ static bool has_several_variants(const Description *study)
     return false;
 }
 
-static void add_contest(Comparison *comparison, const char *name, int a, int b)
+static Contest *add_contest(Comparison *comparison, const char *name, int a, int b)
 {
     Contest contest = {.name = g_strdup(name),
                        .kernels = {a, b},
                        .weight = comparison->studies[SIDE_A]->weights[a]};
+    Rival rivals[SIDES] = {{comparison->studies[SIDE_A], a}, {comparison->studies[SIDE_B], b}};
+    contest.has_work = weigh_rivals(rivals, name, contest.work, &contest.doubts);
     g_array_append_val(comparison->contests, contest);
+    return &g_array_index(comparison->contests, Contest, comparison->contests->len - 1);
+}
+
+typedef struct {
+    Comparison *comparison;
+    bool drops_variant; /* one was asked for, or each file has one at most */
+    GPtrArray *families[SIDES];
+    bool *is_paired; /* by kernel of B */
+} Matching;
+
+static char *matching_name(const Matching *matching, const char *name, const char *variant)
+{
+    return g_strjoin("@", name, matching->drops_variant ? NULL : variant, NULL);
+}
+
+static char *own_name(const Matching *matching, const LoopFamily *family, int kernel)
+{
+    const char *name = family->study->kernels[kernel];
+    return family->variant && matching->drops_variant
+               ? g_strndup(name, strlen(name) - strlen(family->variant) - 1)
+               : g_strdup(name);
+}
+
+/* The kernels' own name if they share it, and else that of their function if that will do. */
+static char *contest_name(const Matching *matching, const LoopFamily *ours, int a,
+                          const LoopFamily *theirs, int b)
+{
+    g_autofree char *in_a = own_name(matching, ours, a);
+    g_autofree char *in_b = own_name(matching, theirs, b);
+    if (g_str_equal(in_a, in_b))
+        return g_steal_pointer(&in_a);
+    if (ours->kernels->len == 1 && g_str_equal(ours->name, theirs->name))
+        return matching_name(matching, ours->name, ours->variant);
+    return g_strconcat(ours->study->kernels[a], " / ", theirs->study->kernels[b], NULL);
+}
+
+/* `theirs` may be NULL. */
+static void match_family(Matching *matching, const LoopFamily *ours, const LoopFamily *theirs)
+{
+    Comparison *comparison = matching->comparison;
+    g_autofree int *partners = theirs ? pair_loops(ours, theirs) : NULL;
+    for (guint i = 0; i < ours->kernels->len; i++) {
+        int a = g_array_index(ours->kernels, int, i), b = theirs ? partners[i] : NOWHERE;
+        if (b == NOWHERE) {
+            g_ptr_array_add(comparison->unmatched[SIDE_A], ours->study->kernels[a]);
+            if (!comparison->missing && ours->study->weights[a] > 0)
+                comparison->missing = ours->study->kernels[a];
+            continue;
+        }
+        g_autofree char *name = contest_name(matching, ours, a, theirs, b);
+        g_autofree char *shown = excerpt_text(name);
+        Contest *contest = add_contest(comparison, name, a, b);
+        matching->is_paired[b] = true;
+        if (source_loop_count(ours) != source_loop_count(theirs))
+            remarks_add(&contest->doubts, ABOUT_KERNEL, DOUBT_NAMES[DOUBT_WORK],
+                        "%s: its function has %s in A and %d in B, so they may share the work "
+                        "differently; select the loops that belong together",
+                        shown, count_word(source_loop_count(ours), "main loop").text,
+                        source_loop_count(theirs));
+    }
+}
+
+/* A key that two families share stands for neither. */
+static GHashTable *index_families(const Matching *matching, int side, bool by_function)
+{
+    GHashTable *index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < matching->families[side]->len; i++) {
+        LoopFamily *family = matching->families[side]->pdata[i];
+        const char *name = by_function ? function_of_family(family) : family->name;
+        char *key = name ? matching_name(matching, name, family->variant) : NULL;
+        if (key)
+            g_hash_table_insert(index, key, g_hash_table_contains(index, key) ? NULL : family);
+    }
+    return index;
+}
+
+/* A function is found by its file and name, or in a file that A lacks by its name alone. */
+static void match_families(Matching *matching)
+{
+    g_autoptr(GHashTable) ours = index_families(matching, SIDE_A, false);
+    g_autoptr(GHashTable) theirs = index_families(matching, SIDE_B, false);
+    g_autoptr(GHashTable) our_functions = index_families(matching, SIDE_A, true);
+    g_autoptr(GHashTable) their_functions = index_families(matching, SIDE_B, true);
+    const Description *const *studies = matching->comparison->studies;
+    bool has_one_each = studies[SIDE_A]->kernel_count == 1 && studies[SIDE_B]->kernel_count == 1 &&
+                        matching->families[SIDE_B]->len == 1;
+    for (guint i = 0; i < matching->families[SIDE_A]->len; i++) {
+        const LoopFamily *family = matching->families[SIDE_A]->pdata[i];
+        g_autofree char *key = matching_name(matching, family->name, family->variant);
+        const LoopFamily *partner =
+            has_one_each ? matching->families[SIDE_B]->pdata[0] : g_hash_table_lookup(theirs, key);
+        if (!partner && function_of_family(family)) {
+            g_autofree char *function =
+                matching_name(matching, function_of_family(family), family->variant);
+            const LoopFamily *moved = g_hash_table_lookup(their_functions, function);
+            g_autofree char *place =
+                moved ? matching_name(matching, moved->name, moved->variant) : NULL;
+            if (moved && g_hash_table_lookup(our_functions, function) &&
+                !g_hash_table_contains(ours, place))
+                partner = moved;
+        }
+        match_family(matching, family, partner);
+    }
+}
+
+/* A file of the first release does not tell main loops, so it is matched by the kernels' names. */
+static GPtrArray *families_taking_part(Comparison *comparison, int side)
+{
+    const char *wanted = comparison->variants[side];
+    GPtrArray *families =
+        loop_families(comparison->studies[side], comparison->studies[SIDE_A]->kernel_roles &&
+                                                     comparison->studies[SIDE_B]->kernel_roles);
+    for (guint i = families->len; i-- > 0;) {
+        const LoopFamily *family = families->pdata[i];
+        if (wanted && g_strcmp0(family->variant, wanted) != 0)
+            g_ptr_array_remove_index(families, i);
+        else
+            comparison->side_loops += family->side_loops;
+    }
+    return families;
 }
 
 static void match_kernels(Comparison *comparison)
 {
     const Description *a = comparison->studies[SIDE_A], *b = comparison->studies[SIDE_B];
-    bool drop =
+    g_autoptr(GPtrArray) ours = families_taking_part(comparison, SIDE_A);
+    g_autoptr(GPtrArray) theirs = families_taking_part(comparison, SIDE_B);
+    g_autofree bool *is_paired = g_new0(bool, b->kernel_count);
+    bool drops_variant =
         comparison->variants[SIDE_A] || !(has_several_variants(a) || has_several_variants(b));
-    g_autoptr(GPtrArray) ours = matching_names(comparison, SIDE_A, drop);
-    g_autoptr(GPtrArray) theirs = matching_names(comparison, SIDE_B, drop);
-    if (ours->len == 1 && theirs->len == 1 && ours->pdata[0] && theirs->pdata[0]) {
-        bool same = strcmp(ours->pdata[0], theirs->pdata[0]) == 0;
-        g_autofree char *both = g_strconcat(a->kernels[0], " / ", b->kernels[0], NULL);
-        add_contest(comparison, same ? ours->pdata[0] : both, 0, 0);
-        return;
+    match_families(&(Matching){comparison, drops_variant, {ours, theirs}, is_paired});
+    for (guint i = 0; i < theirs->len; i++) {
+        const GArray *kernels = ((const LoopFamily *)theirs->pdata[i])->kernels;
+        for (guint k = 0; k < kernels->len; k++)
+            if (!is_paired[g_array_index(kernels, int, k)])
+                g_ptr_array_add(comparison->unmatched[SIDE_B],
+                                b->kernels[g_array_index(kernels, int, k)]);
     }
-    g_autoptr(GHashTable) waiting = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree bool *matched = g_new0(bool, theirs->len);
-    for (guint k = 0; k < theirs->len; k++)
-        if (theirs->pdata[k])
-            g_hash_table_insert(waiting, theirs->pdata[k], &matched[k]);
-    for (int k = 0; k < a->kernel_count; k++) {
-        bool *partner = ours->pdata[k] ? g_hash_table_lookup(waiting, ours->pdata[k]) : NULL;
-        if (partner) {
-            *partner = true;
-            add_contest(comparison, ours->pdata[k], k, (int)(partner - matched));
-        } else if (ours->pdata[k]) {
-            g_ptr_array_add(comparison->unmatched[SIDE_A], a->kernels[k]);
-            if (!comparison->missing && a->weights[k] > 0)
-                comparison->missing = a->kernels[k];
-        }
-    }
-    for (guint k = 0; k < theirs->len; k++)
-        if (theirs->pdata[k] && !matched[k])
-            g_ptr_array_add(comparison->unmatched[SIDE_B], b->kernels[k]);
 }
 
 bool contest_is_doubted(const Comparison *comparison, const Contest *contest)
 {
-    return is_doubted(comparison->doubts[SIDE_A], contest->kernels[SIDE_A]) ||
+    return contest->doubts || is_doubted(comparison->doubts[SIDE_A], contest->kernels[SIDE_A]) ||
            is_doubted(comparison->doubts[SIDE_B], contest->kernels[SIDE_B]);
 }
 
@@ -118,8 +202,6 @@ static bool compare_baselines(Comparison *comparison, GError **error)
             return false;
         for (guint i = 0; i < comparison->contests->len; i++) {
             Contest *contest = &g_array_index(comparison->contests, Contest, i);
-            double work = comparison->studies[side]->work[contest->kernels[side]];
-            contest->work[side] = work > 0 ? work : 1;
             contest->cycles[side] = cycles[contest->kernels[side]] / contest->work[side];
         }
     }
@@ -145,9 +227,11 @@ static void find_warnings(Comparison *comparison)
     for (guint i = 0; i < comparison->contests->len; i++) {
         const Contest *contest = &g_array_index(comparison->contests, Contest, i);
         if (isnan(a->work[contest->kernels[SIDE_A]]) != isnan(b->work[contest->kernels[SIDE_B]])) {
-            g_ptr_array_add(warnings, g_strdup_printf("only one side gives the work of %s; the "
-                                                      "other counts an iteration as one unit",
-                                                      contest->name));
+            g_ptr_array_add(warnings,
+                            g_strdup_printf("only one side gives the work of %s; the "
+                                            "other counts %s as one unit",
+                                            contest->name,
+                                            contest->has_work ? "an element" : "an iteration"));
             break;
         }
     }
@@ -194,8 +278,10 @@ Comparison *comparison_new(char *const paths[SIDES], char *const *variants, GErr
 
 void comparison_free(Comparison *comparison)
 {
-    for (guint i = 0; i < comparison->contests->len; i++)
+    for (guint i = 0; i < comparison->contests->len; i++) {
         g_free(g_array_index(comparison->contests, Contest, i).name);
+        remarks_free(g_array_index(comparison->contests, Contest, i).doubts);
+    }
     for (int a = 0; comparison->factors && a < comparison->studies[SIDE_A]->axis_count; a++)
         factor_clear(&comparison->factors[a]);
     for (int side = 0; side < SIDES; side++) {
@@ -211,6 +297,7 @@ void comparison_free(Comparison *comparison)
 
 void tell_contest_doubts(Remarks **remarks, const Comparison *comparison, const Contest *contest)
 {
+    remarks_add_all(remarks, contest->doubts);
     for (int side = 0; side < SIDES; side++)
         tell_kernel_doubts(remarks, comparison->doubts[side], contest->kernels[side], false);
 }

@@ -7,8 +7,7 @@
 
 #include "analysis/factor.h"
 #include "report/doubts.h"
-
-enum { SIDE_A, SIDE_B, SIDES };
+#include "report/pairing.h"
 
 typedef struct {
     int64_t count; /* of shared points at which this side is faster */
@@ -21,6 +20,8 @@ typedef struct {
     int kernels[SIDES];
     double weight; /* A's; at 0 the kernel is shown, and decides nothing */
     double work[SIDES];
+    bool has_work;        /* if not, an iteration counts as one unit on a side that gives none */
+    Remarks *doubts;      /* against the pairing or the work */
     double cycles[SIDES]; /* per unit of work, at the baselines; NaN if one failed */
     double change;
     Wins wins[SIDES];
@@ -35,6 +36,7 @@ typedef struct {
     GArray *contests;            /* of Contest */
     GPtrArray *unmatched[SIDES]; /* names */
     const char *missing;         /* the first kernel of A with a weight that B lacks, or NULL */
+    int side_loops;              /* remainder and fallback loops, which are left out */
     double mean_change;          /* geometric, with A's weights */
     int64_t shared_points;       /* with the same values of the same axes */
     Factor *factors;             /* A's axes, if there are shared points */

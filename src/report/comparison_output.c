@@ -27,10 +27,12 @@ static void add_contest_row(Columns *table, const Comparison *comparison, const 
     Word wins[SIDES] = {{""}, {""}};
     for (int side = 0; comparison->shared_points > 0 && side < SIDES; side++)
         wins[side] = value_word((double)contest->wins[side].count);
+    g_autofree char *work = g_strconcat(value_word(contest->work[SIDE_A]).text, " / ",
+                                        value_word(contest->work[SIDE_B]).text, NULL);
     columns_add(table, contest->name, cycles_word(contest->cycles[SIDE_A]).text,
                 cycles_word(contest->cycles[SIDE_B]).text, change_word(contest->change).text,
-                winner_of(contest->change), wins[SIDE_A].text, wins[SIDE_B].text,
-                contest->weight == 0 ? "(weight 0)" : "", remarks_mark(doubts));
+                winner_of(contest->change), contest->has_work ? work : "", wins[SIDE_A].text,
+                wins[SIDE_B].text, contest->weight == 0 ? "(weight 0)" : "", remarks_mark(doubts));
 }
 
 static void annotate(Columns *table, const Comparison *comparison, const Contest *contest,
@@ -47,9 +49,9 @@ static void print_contests(const Comparison *comparison, bool whole, FILE *out)
 {
     g_autoptr(GArray) sorted = g_array_copy(comparison->contests);
     g_array_sort(sorted, slower_in_b_first);
-    g_autoptr(Columns) table = columns_new("lrrrlrrll", !whole);
-    columns_add(table, "kernel", "A", "B", "change", "faster", "points A wins", "points B wins", "",
-                "");
+    g_autoptr(Columns) table = columns_new("lrrrlRrrll", !whole);
+    columns_add(table, "kernel", "A", "B", "change", "faster", "work A / B", "points A wins",
+                "points B wins", "", "");
     guint wins[SIDES] = {0, 0}, notes = 0;
     for (guint i = 0; i < sorted->len; i++) {
         const Contest *contest = &g_array_index(sorted, Contest, i);
@@ -61,18 +63,21 @@ static void print_contests(const Comparison *comparison, bool whole, FILE *out)
                 annotate(table, comparison, contest, whole);
         } else if (i == CONTEST_ROWS / 2) {
             columns_add(table, count_word(sorted->len - CONTEST_ROWS, "other").text, "", "", "", "",
-                        "", "", "", "");
+                        "", "", "", "", "");
         }
     }
     g_autoptr(Remarks) doubts = doubts_of_contest(comparison, NULL);
     columns_add(table, "(geometric mean)", "", "", change_word(comparison->mean_change).text,
-                winner_of(comparison->mean_change), "", "", "", remarks_mark(doubts));
+                winner_of(comparison->mean_change), "", "", "", "", remarks_mark(doubts));
     if (sorted->len > 1)
         annotate(table, comparison, NULL, whole);
     fputs("\nCycles per unit of work, at the baselines\n", out);
     columns_print(table, screen_of(out));
     fprintf(out, "\nOf %s, A wins %u and B wins %u.\n", count_word(sorted->len, "kernel").text,
             wins[SIDE_A], wins[SIDE_B]);
+    if (comparison->side_loops > 0)
+        fprintf(out, "Main loops are compared, which leaves out %s.\n",
+                count_word(comparison->side_loops, "remainder or fallback loop").text);
 }
 
 /* Where the side that does not win a kernel's baseline leads most. */
@@ -144,6 +149,23 @@ static json_t *doubts_json(const Comparison *comparison, const Contest *contest)
     return remarks_json(doubts);
 }
 
+static json_t *contest_json(const Comparison *comparison, const Contest *contest)
+{
+    json_t *object = json_pack(
+        "{so so so so so so so so}", "kernel", text_json(contest->name), "a",
+        number_json(contest->cycles[SIDE_A]), "b", number_json(contest->cycles[SIDE_B]), "change",
+        number_json(contest->change), "a_wins", wins_json(comparison, &contest->wins[SIDE_A]),
+        "b_wins", wins_json(comparison, &contest->wins[SIDE_B]), "weight",
+        number_json(contest->weight), "doubts", doubts_json(comparison, contest));
+    for (int side = 0; side < SIDES; side++) {
+        json_object_set_new(object, side == SIDE_A ? "a_kernel" : "b_kernel",
+                            text_json(comparison->studies[side]->kernels[contest->kernels[side]]));
+        json_object_set_new(object, side == SIDE_A ? "a_work" : "b_work",
+                            number_json(contest->has_work ? contest->work[side] : NAN));
+    }
+    return object;
+}
+
 void print_comparison_json(const Comparison *comparison, json_t *verdict, FILE *out)
 {
     JsonStream stream = {.out = out};
@@ -155,16 +177,8 @@ void print_comparison_json(const Comparison *comparison, json_t *verdict, FILE *
         stream_member(&stream, "gate", verdict);
     stream_member(&stream, "shared_points", json_integer(comparison->shared_points));
     stream_list(&stream, "kernels");
-    for (guint i = 0; i < comparison->contests->len; i++) {
-        const Contest *contest = &g_array_index(comparison->contests, Contest, i);
-        stream_item(
-            &stream,
-            json_pack("{so so so so so so so so}", "kernel", text_json(contest->name), "a",
-                      number_json(contest->cycles[SIDE_A]), "b",
-                      number_json(contest->cycles[SIDE_B]), "change", number_json(contest->change),
-                      "a_wins", wins_json(comparison, &contest->wins[SIDE_A]), "b_wins",
-                      wins_json(comparison, &contest->wins[SIDE_B]), "weight",
-                      number_json(contest->weight), "doubts", doubts_json(comparison, contest)));
-    }
+    for (guint i = 0; i < comparison->contests->len; i++)
+        stream_item(&stream,
+                    contest_json(comparison, &g_array_index(comparison->contests, Contest, i)));
     stream_end(&stream);
 }

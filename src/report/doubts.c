@@ -35,22 +35,14 @@ bool is_doubted(const Doubts *doubts, int kernel)
     return doubts->of_kernel[kernel] != NULL;
 }
 
-static void tell_all(Remarks **remarks, const Remarks *others)
-{
-    for (guint i = 0; i < remarks_count(others); i++) {
-        const Remark *remark = remark_at(others, i);
-        remarks_add(remarks, remark->topic, remark->kind, "%s", remark->text);
-    }
-}
-
 void tell_shared_doubts(Remarks **remarks, const Doubts *doubts)
 {
-    tell_all(remarks, doubts->shared);
+    remarks_add_all(remarks, doubts->shared);
 }
 
 void tell_kernel_doubts(Remarks **remarks, const Doubts *doubts, int kernel, bool unsteady)
 {
-    tell_all(remarks, doubts->of_kernel[kernel]);
+    remarks_add_all(remarks, doubts->of_kernel[kernel]);
     if (unsteady)
         remark_on(remarks, doubts->study->kernels[kernel], DOUBT_NAMES[DOUBT_UNSTEADY],
                   NO_STEADY_STATE);

@@ -15,6 +15,7 @@ typedef struct {
 
 /* Those that are stored, and that a baseline found no steady state. `results` must outlive them. */
 Doubts *doubts_read(Results *results, GError **error);
+Doubts *doubts_of_study(const Description *study, const double *baseline_statuses);
 void doubts_free(Doubts *doubts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Doubts, doubts_free)
 

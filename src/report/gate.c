@@ -43,10 +43,15 @@ static bool check_baselines(const Gate *gate, const GPtrArray *contests, GError 
     if (!worst && !lost)
         return true;
     g_autofree char *name = excerpt_text(worst ? worst->name : lost);
+    g_autofree char *work = worst && worst->has_work && worst->work[SIDE_A] != worst->work[SIDE_B]
+                                ? g_strdup_printf(", with work of %s in an iteration against %s",
+                                                  value_word(worst->work[SIDE_B]).text,
+                                                  value_word(worst->work[SIDE_A]).text)
+                                : g_strdup("");
     if (worst)
-        return fail(error, ERROR_JOB, "%s: %s slower by more than %g%%; the worst is %s, at %s",
+        return fail(error, ERROR_JOB, "%s: %s slower by more than %g%%; the worst is %s, at %s%s",
                     path, count_word(count, "kernel").text, 100 * gate->most_change, name,
-                    change_word(worst->change).text);
+                    change_word(worst->change).text, work);
     return fail(error, ERROR_JOB, "%s: no result for %s, so it cannot be shown to be no slower",
                 path, name);
 }

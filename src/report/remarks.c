@@ -78,6 +78,14 @@ json_t *remarks_json(const Remarks *remarks)
     return list;
 }
 
+void remarks_add_all(Remarks **remarks, const Remarks *others)
+{
+    for (guint i = 0; i < remarks_count(others); i++) {
+        const Remark *remark = remark_at(others, i);
+        remarks_add(remarks, remark->topic, remark->kind, "%s", remark->text);
+    }
+}
+
 void remarks_drop(Remarks **remarks, const char *kind)
 {
     for (guint i = remarks_count(*remarks); i-- > 0;)

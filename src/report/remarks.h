@@ -26,6 +26,7 @@ typedef GArray Remarks;
 /* Makes the array if it is NULL, and leaves out a sentence that it already has. */
 void remarks_add(Remarks **remarks, Topic topic, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+void remarks_add_all(Remarks **remarks, const Remarks *others);
 
 /* Takes out those of one kind. */
 void remarks_drop(Remarks **remarks, const char *kind);

@@ -117,12 +117,8 @@ static void read_stored(Doubts *doubts)
     }
 }
 
-Doubts *doubts_read(Results *results, GError **error)
+Doubts *doubts_of_study(const Description *study, const double *baseline_statuses)
 {
-    g_autofree double *statuses = results_read_all(results, "baseline_status", NULL, error);
-    if (!statuses)
-        return NULL;
-    const Description *study = results_description(results);
     Doubts *doubts = g_new(Doubts, 1);
     *doubts = (Doubts){study, NULL, g_new0(Remarks *, study->kernel_count)};
     if (study->doubt_kernels)
@@ -130,7 +126,13 @@ Doubts *doubts_read(Results *results, GError **error)
     else
         doubts_recover(doubts);
     for (int k = 0; k < study->kernel_count; k++)
-        if (statuses[k] == STATUS_APPROXIMATE)
+        if (baseline_statuses[k] == STATUS_APPROXIMATE)
             doubts_record(doubts, k, DOUBT_NAMES[DOUBT_UNSTEADY], NO_STEADY_STATE);
     return doubts;
+}
+
+Doubts *doubts_read(Results *results, GError **error)
+{
+    g_autofree double *statuses = results_read_all(results, "baseline_status", NULL, error);
+    return statuses ? doubts_of_study(results_description(results), statuses) : NULL;
 }

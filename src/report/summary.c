@@ -8,11 +8,12 @@
 #include "report/columns.h"
 #include "report/top_down.h"
 #include "report/wording.h"
+#include "report/work_table.h"
 
 /* A screen has 40 lines, one of which is the closing line of a sweep. */
 enum { MOST_LINES = 39, SMALL_SUITE = 12 };
 
-typedef enum { KNEES, NOTES, EFFECTS, KERNELS, SLOTS, WARNINGS, SECTIONS } Section;
+typedef enum { KNEES, NOTES, EFFECTS, KERNELS, SLOTS, WORK, WARNINGS, SECTIONS } Section;
 
 static const double least_printed_share = 0.0005;
 
@@ -382,6 +383,16 @@ static void print_slots(const Page *page)
     columns_print(table, page->screen);
 }
 
+static void print_work(const Page *page)
+{
+    int count = page->answers->suite, shown = rows_for(page, count, WORK);
+    if (shown == 0 || !tells_work(page->study))
+        return;
+    print_heading(page, "Work in an iteration", shown, count);
+    g_autoptr(Columns) table = work_table(page->answers, shown, !page->whole);
+    columns_print(table, page->screen);
+}
+
 static void print_warnings(const Page *page)
 {
     const GPtrArray *warnings = page->answers->warnings;
@@ -414,6 +425,7 @@ static void print_page(const Page *page)
         print_front(page);
     }
     print_kernels(page);
+    print_work(page);
     print_slots(page);
     print_warnings(page);
 }
@@ -454,7 +466,8 @@ static void share_out_rows(Page *page)
                   {SLOTS, SMALL_SUITE + 1, MIN(kernels, MOST_LINES)},
                   {NOTES, 5, MIN(2 * axes, MOST_LINES)},
                   {WARNINGS, 4, 8},
-                  {EFFECTS, 7, MIN(axes, MOST_LINES)}};
+                  {EFFECTS, 7, MIN(axes, MOST_LINES)},
+                  {WORK, MIN(kernels, 4), MIN(kernels, MOST_LINES)}};
     page->rows[KNEES] = page->rows[KERNELS] = 3;
     page->rows[WARNINGS] = page->rows[NOTES] = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++) {

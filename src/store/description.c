@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "model/parameter.h"
+#include "store/header.h"
+
 const char *description_kernel_layout(const Description *description, int kernel)
 {
     return description->kernel_layouts ? description->kernel_layouts[kernel] : NULL;
@@ -50,6 +52,8 @@ int64_t dimension_length(const Description *description, Dimension dimension)
 
 bool description_has(const Description *description, const Variable *variable)
 {
+    if (variable->is_optional)
+        return header_values(description, variable->name) != NULL;
     return variable->level <= description->level &&
            (description->top_down || !variable->is_top_down);
 }

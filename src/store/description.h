@@ -44,10 +44,21 @@ typedef struct {
     GStrv kernels;
     GStrv kernel_texts;    /* assembly that gives the kernel again */
     GStrv kernel_layouts;  /* each Kernel.layout; NULL in a file of the first release */
-    GStrv baseline_limits; /* with top_down; see study/limits.h */
+    GStrv baseline_limits; /* or NULL; see study/limits.h */
     int *kernel_lengths;
     double *weights;
     double *work; /* NaN where none is given */
+
+    /* What the code tells of each kernel. All are NULL if it tells nothing of any, and in a file of
+     * the first release. A number is NaN where it is unknown. */
+    double *elements;
+    double *flops;
+    double *bytes_loaded;
+    double *bytes_stored;
+    double *peak_flops;
+    GStrv kernel_functions;
+    GStrv kernel_roles; /* "" unless it is a loop that was found in a function */
+    int *kernel_loops;  /* by the source's lines; copies of one loop have the same number */
 
     int64_t point_count;
     int parameter_count;

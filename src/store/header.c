@@ -67,6 +67,14 @@ static const Member datasets[] = {
     {"kernel_length", AS_INTS, AT(kernel_lengths)},
     {"weight", AS_DOUBLES, AT(weights)},
     {"work", AS_DOUBLES, AT(work)},
+    {"elements", AS_DOUBLES, AT(elements)},
+    {"flops", AS_DOUBLES, AT(flops)},
+    {"bytes_loaded", AS_DOUBLES, AT(bytes_loaded)},
+    {"bytes_stored", AS_DOUBLES, AT(bytes_stored)},
+    {"peak_flops", AS_DOUBLES, AT(peak_flops)},
+    {"kernel_function", AS_TEXTS, AT(kernel_functions)},
+    {"kernel_role", AS_TEXTS, AT(kernel_roles)},
+    {"kernel_loop", AS_INTS, AT(kernel_loops)},
     {"baseline_value", AS_DOUBLES, AT(baseline_values)},
     {"baseline_limit", AS_TEXTS, AT(baseline_limits)},
     {"curve_parameter", AS_TEXTS, AT(curve_parameters)},
@@ -279,8 +287,9 @@ static bool read_attribute(hid_t file, Description *description, const Member *m
 static bool read_dataset(hid_t file, Description *description, const Member *member)
 {
     const Variable *variable = variable_find(member->name);
-    if (variable ? !description_has(description, variable)
-                 : !dimension_is_used(description, dimension_named(member->name)))
+    if (!variable               ? !dimension_is_used(description, dimension_named(member->name))
+        : variable->is_optional ? H5Lexists(file, member->name, H5P_DEFAULT) == 0
+                                : !description_has(description, variable))
         return true;
     size_t count = 0;
     if (member->form == AS_TEXTS) {
@@ -316,6 +325,16 @@ static bool doubts_line_up(const Description *d)
            g_strv_length(d->doubt_kernels) == g_strv_length(d->doubt_texts);
 }
 
+static bool work_is_whole_or_absent(const Description *d)
+{
+    const void *members[] = {d->flops,        d->bytes_loaded,     d->bytes_stored, d->peak_flops,
+                             d->kernel_roles, d->kernel_functions, d->kernel_loops};
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        if (!members[i] != !d->elements)
+            return false;
+    return true;
+}
+
 /* Returns the name of what is wrong, or NULL. */
 static const char *read_members(hid_t file, Description *description)
 {
@@ -339,6 +358,10 @@ static const char *read_members(hid_t file, Description *description)
     for (const Member *member = datasets; member->name; member++)
         if (!read_dataset(file, description, member))
             return member->name;
+    if (!work_is_whole_or_absent(description))
+        return "elements";
+    if (description->top_down && !description->baseline_limits)
+        return "baseline_limit";
     return is_consistent(description) ? NULL : "point_count";
 }
 

@@ -1,5 +1,6 @@
 #include "store/table.h"
 
+#include "store/header.h"
 #include "store/layout.h"
 #include "support/text.h"
 
@@ -13,6 +14,7 @@ typedef struct {
 typedef struct {
     ArrayReader *source;
     int label;
+    const double *by_kernel; /* in place of a source, for what is the same at every point */
 } TableColumn;
 
 struct Table {
@@ -26,7 +28,7 @@ struct Table {
 static void add_column(Table *table, char *name, ArrayReader *source, int label)
 {
     g_ptr_array_add(table->names, name);
-    g_array_append_vals(table->columns, &(TableColumn){source, label}, 1);
+    g_array_append_vals(table->columns, &(TableColumn){source, label, NULL}, 1);
 }
 
 static void add_columns(Table *table, int index)
@@ -59,7 +61,19 @@ static void add_simulated_columns(Table *table, bool top_down)
         }
 }
 
-/* The top-down columns come last, so that the others are in the same place in every file. */
+static void add_work_columns(Table *table)
+{
+    static const char *const names[] = {"elements", "flops", "bytes_loaded", "bytes_stored"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        TableColumn column = {.by_kernel = header_values(table->layout->description, names[i])};
+        if (column.by_kernel) {
+            g_ptr_array_add(table->names, g_strdup(names[i]));
+            g_array_append_val(table->columns, column);
+        }
+    }
+}
+
+/* Those that some files lack come last, so that the others are in the same place in every file. */
 Table *table_new(Results *results)
 {
     Table *table = g_new(Table, 1);
@@ -75,6 +89,7 @@ Table *table_new(Results *results)
         add_columns(table, i);
     add_simulated_columns(table, false);
     add_simulated_columns(table, true);
+    add_work_columns(table);
     add_columns(table, cost);
     g_ptr_array_add(table->names, NULL);
     return table;
@@ -109,6 +124,13 @@ static bool refuse_column(const Table *table, const char *name, GError **error)
     g_autofree char *shown = excerpt_text(name);
     g_auto(GStrv) words = g_strsplit(name, ".", 2);
     const Variable *variable = words[0] ? variable_find(words[0]) : NULL;
+    if (variable && variable->is_optional && !table->layout->description->elements &&
+        !variable->is_top_down)
+        return fail(
+            error, ERROR_USAGE,
+            "%s: '%s' was not stored; it is read from code for x86, AArch64 and RISC-V, and "
+            "an earlier release's study must be run again with --force",
+            path, shown);
     if (variable && variable->is_top_down && !table->layout->description->top_down)
         return fail(error, ERROR_USAGE,
                     "%s: '%s' was not stored; it needs an out-of-order CPU with model = hardware, "
@@ -138,6 +160,10 @@ bool table_read(Table *table, int column, int kernel, int64_t first, int count, 
                 GError **error)
 {
     TableColumn place = g_array_index(table->columns, TableColumn, column);
+    if (place.by_kernel) {
+        *cells = (Cells){.reals = place.by_kernel + kernel};
+        return true;
+    }
     ArrayReader *source = place.source;
     const Array *array = source->array;
     bool real = array->variable.type == VALUE_REAL;

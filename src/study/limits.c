@@ -6,7 +6,8 @@ enum {
     LEAST_ITERATIONS = 8,
     STEADY_ITERATIONS = 100,
     STEADY_WINDOWS = 3,
-    MOST_INSTRUCTIONS = 1 << 13
+    MOST_INSTRUCTIONS = 1 << 13,
+    MOST_RANKED_KERNELS = 2000 /* more are a corpus, which nobody reads row by row */
 };
 
 /* A steady state shows once the reorder buffer has been filled several times. */
@@ -28,6 +29,17 @@ static char *limit_of(const Study *study, const Kernel *kernel, const GArray *se
     char *limit = limiting_resource(&trace, &chain);
     g_free(chain.instructions);
     return limit;
+}
+
+bool needs_limits(const Sweep *sweep)
+{
+    const Config *config = sweep->study->config;
+    g_auto(GStrv) cpus = entry_items(config_entry(config, "machine", "cpu"));
+    bool is_ranked = g_strv_length(cpus) > 1;
+    for (guint i = 0; i < config->entries->len; i++)
+        is_ranked |= variant_of_key(((const Entry *)config->entries->pdata[i])->key) != NULL;
+    return sweep->description->top_down ||
+           (is_ranked && sweep->kernel_count <= MOST_RANKED_KERNELS);
 }
 
 GStrv baseline_limits(const Sweep *sweep, int threads)

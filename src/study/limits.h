@@ -5,6 +5,9 @@
 
 #include "sweep/sweep.h"
 
+/* Whether its file holds them: for the top-down table, or to rank its variants or CPUs. */
+bool needs_limits(const Sweep *sweep);
+
 /* A text for each kernel, which is empty if the kernel does not run. Free with g_strfreev. */
 GStrv baseline_limits(const Sweep *sweep, int threads);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernel/load.h"
+#include "study/peak.h"
 
 void loaded_study_free(LoadedStudy *loaded)
 {
@@ -12,6 +13,7 @@ void loaded_study_free(LoadedStudy *loaded)
     study_free(loaded->sweep.study);
     g_free(loaded->sweep.weights);
     g_free(loaded->sweep.work);
+    g_free(loaded->sweep.peak_flops);
     g_clear_pointer(&loaded->kernels, g_ptr_array_unref);
     g_clear_pointer(&loaded->target, target_close);
     g_ptr_array_unref(loaded->warnings);
@@ -148,6 +150,8 @@ static bool load_study(LoadedStudy *loaded, const Config *config, const char *co
     sweep->features = target_features(loaded->target);
     sweep->study = study_new(config, target_machine(loaded->target), sweep->features,
                              sweep->kernels, sweep->kernel_count, loaded->warnings, error);
+    if (sweep->study)
+        sweep->peak_flops = find_peak_flops(loaded->target, sweep);
     return sweep->study != NULL;
 }
 

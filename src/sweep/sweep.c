@@ -5,6 +5,7 @@
 
 #include "config/machine_files.h"
 #include "model/standing_doubts.h"
+#include "sweep/workloads.h"
 
 enum { MIN_TOP_BIN = 8, MAX_TOP_BIN = 256, PROBED_POINTS = 4096 };
 
@@ -311,6 +312,7 @@ void sweep_describe(Sweep *sweep, const GPtrArray *warnings)
     describe_study(sweep, description);
     describe_kernels(sweep, description);
     description->study_hash = description_hash(description);
+    describe_workloads(sweep, description);
     describe_doubts(sweep, description);
     describe_design(sweep, description);
     describe_model(sweep->study, description);

@@ -12,7 +12,8 @@ typedef struct {
     const Kernel *const *kernels; /* lowered for the stock machine */
     int kernel_count;
     double *weights;
-    double *work; /* NAN where none is given */
+    double *work;       /* NAN where none is given */
+    double *peak_flops; /* by kernel, as the variable; or NULL */
     const char *features;
 
     Description *description;

@@ -4,17 +4,11 @@
 #include <string.h>
 
 #include "model/variable.h"
+#include "views/contrast_parts.h"
 #include "views/divergence.h"
 #include "views/limit.h"
 
 enum { LABEL_WIDTH = 36, VALUE_WIDTH = 17, MAX_CULPRITS = 8 };
-
-struct Contrast {
-    Trace traces[2];
-    Chain chains[2];
-    char *limits[2];
-    double traced_iterations;
-};
 
 /* One instruction's part of the chain, in cycles an iteration. */
 typedef struct {
@@ -45,18 +39,22 @@ static const Name spent_names[SPENT_KINDS] = {
     [SPENT_RETIRE] = {"Retire", "waiting for a retire slot"},
 };
 
-Contrast *contrast_new(const Scenario *a, const Scenario *b, GError **error)
+Contrast *contrast_new(const Scenario *a, const Scenario *b, const Yardstick *yardstick,
+                       GError **error)
 {
     g_autoptr(Contrast) contrast = g_new0(Contrast, 1);
+    contrast->is_of_kernels = yardstick != NULL;
+    contrast->yardstick = yardstick ? *yardstick : (Yardstick){PER_ITERATION, .work = {1, 1}};
     for (int run = 0; run < 2; run++) {
         if (!trace_run(&contrast->traces[run], run ? b : a, error)) {
-            g_prefix_error(error, "point %c: ", "AB"[run]);
+            g_prefix_error(error, "%s %c: ", yardstick ? "kernel" : "point", "AB"[run]);
             return NULL;
         }
         contrast->chains[run] = follow_chain(&contrast->traces[run]);
         contrast->limits[run] = limiting_resource(&contrast->traces[run], &contrast->chains[run]);
+        contrast->traced_units[run] = (double)contrast->traces[run].count /
+                                      (run ? b : a)->kernel->count * contrast->yardstick.work[run];
     }
-    contrast->traced_iterations = (double)contrast->traces[0].count / a->kernel->count;
     return g_steal_pointer(&contrast);
 }
 
@@ -75,15 +73,22 @@ static void print_words(const char *label, const char *a, const char *b, GString
     putf(out, "%-*s %*s %*s", LABEL_WIDTH, label, VALUE_WIDTH, a, VALUE_WIDTH, b);
 }
 
-static void print_figures(const char *label, int decimals, double a, double b, GString *out)
+void print_contrast_heading(GString *out)
 {
-    putf(out, "%-*s %*.*f %*.*f", LABEL_WIDTH, label, VALUE_WIDTH, decimals, a, VALUE_WIDTH,
-         decimals, b);
-    if (fabs(b - a) >= 0.005)
+    print_words("", "A", "B", out);
+    putf(out, " %11s\n", "B - A");
+}
+
+void print_figures(const char *label, int decimals, double a, double b, GString *out)
+{
+    g_autofree char *first = isnan(a) ? g_strdup("-") : g_strdup_printf("%.*f", decimals, a);
+    g_autofree char *second = isnan(b) ? g_strdup("-") : g_strdup_printf("%.*f", decimals, b);
+    print_words(label, first, second, out);
+    if (fabs(b - a) >= 0.5 * pow(10, -MAX(decimals, 2)))
         putf(out, " %+11.*f", decimals, b - a);
 }
 
-static void print_item(const char *name, int decimals, double a, double b, GString *out)
+void print_item(const char *name, int decimals, double a, double b, GString *out)
 {
     g_autofree char *label = g_strconcat("  ", name, NULL);
     print_figures(label, decimals, a, b, out);
@@ -91,7 +96,7 @@ static void print_item(const char *name, int decimals, double a, double b, GStri
 }
 
 /* A limit that names a parameter or a store is too long for a column. */
-static void print_limits(const Contrast *contrast, GString *out)
+void print_limits(const Contrast *contrast, GString *out)
 {
     char *const *limits = contrast->limits;
     if (strchr(limits[0], ':') || strchr(limits[1], ':'))
@@ -99,6 +104,10 @@ static void print_limits(const Contrast *contrast, GString *out)
              LABEL_WIDTH, "", limits[1]);
     else
         print_words("Limiting resource", limits[0], limits[1], out);
+    g_autofree char *unit_a = busiest_unit(&contrast->traces[0]);
+    g_autofree char *unit_b = busiest_unit(&contrast->traces[1]);
+    print_words("Busiest unit", unit_a, unit_b, put(out, "\n"));
+    put(out, "\n");
 }
 
 static bool has_top_down(const Contrast *contrast)
@@ -107,8 +116,10 @@ static bool has_top_down(const Contrast *contrast)
            runs_mechanisms(contrast->traces[1].scenario->machine);
 }
 
-static void print_top_down(const Contrast *contrast, GString *out)
+void print_top_down(const Contrast *contrast, GString *out)
 {
+    if (!has_top_down(contrast))
+        return;
     const Statistics *a = &contrast->traces[0].totals, *b = &contrast->traces[1].totals;
     put(out, "\nPercent of the dispatch slots\n");
     for (SlotUse use = 0; use < SLOT_USES; use++)
@@ -131,18 +142,13 @@ static void print_totals(const Contrast *contrast, GString *out)
     double a = (double)traces[0].totals.cycles, b = (double)traces[1].totals.cycles;
     double iterations = (double)traces[0].totals.iterations;
     double instructions = (double)traces[0].totals.instructions;
-    print_words("", "A", "B", out);
-    putf(out, " %11s\n", "B - A");
+    print_contrast_heading(out);
     print_figures("Total cycles", 0, a, b, out);
     if (a != b)
         putf(out, "  (%+.1f%%)", (b - a) / a * 100);
     print_figures("Cycles per iteration", 2, a / iterations, b / iterations, put(out, "\n"));
     print_figures("IPC", 2, instructions / a, instructions / b, put(out, "\n"));
     print_limits(contrast, put(out, "\n"));
-    g_autofree char *unit_a = busiest_unit(&traces[0]);
-    g_autofree char *unit_b = busiest_unit(&traces[1]);
-    print_words("Busiest unit", unit_a, unit_b, put(out, "\n"));
-    put(out, "\n");
 }
 
 static void print_stalls(const Contrast *contrast, GString *out)
@@ -157,9 +163,9 @@ static void print_stalls(const Contrast *contrast, GString *out)
         put(out, "  none\n");
 }
 
-static double per_iteration(const Contrast *contrast, const Charges *charges, Spent kind)
+static double per_unit(const Contrast *contrast, int run, int64_t count)
 {
-    return (double)charges->cycles[kind] / contrast->traced_iterations;
+    return (double)count / contrast->traced_units[run];
 }
 
 static int by_change(const void *left, const void *right)
@@ -174,7 +180,7 @@ static void add_culprit(const Contrast *contrast, int index, Spent kind, GArray 
     Culprit culprit = {.index = index, .kind = kind};
     for (int run = 0; run < 2; run++)
         culprit.cycles[run] =
-            per_iteration(contrast, &contrast->chains[run].instructions[index], kind);
+            per_unit(contrast, run, contrast->chains[run].instructions[index].cycles[kind]);
     if (fabs(culprit.cycles[1] - culprit.cycles[0]) >= 0.1)
         g_array_append_val(culprits, culprit);
 }
@@ -199,12 +205,16 @@ static GArray *find_culprits(const Contrast *contrast)
     return g_array_set_size(culprits, MIN(culprits->len, MAX_CULPRITS));
 }
 
-static char *culprit_activity(const Contrast *contrast, const Culprit *culprit)
+const char *spent_key(Spent kind)
 {
-    int run = culprit->cycles[1] > culprit->cycles[0];
-    ResourceMask units = contrast->chains[run].instructions[culprit->index].units;
-    if (culprit->kind != SPENT_UNIT || !units)
-        return g_strdup(spent_names[culprit->kind].label);
+    return spent_names[kind].key;
+}
+
+char *activity_text(const Contrast *contrast, int run, int instruction, Spent kind)
+{
+    ResourceMask units = contrast->chains[run].instructions[instruction].units;
+    if (kind != SPENT_UNIT || !units)
+        return g_strdup(spent_names[kind].label);
     g_autofree char *names = resource_names(contrast->traces[run].scenario->machine, units);
     return g_strconcat("waiting for ", names, NULL);
 }
@@ -218,44 +228,48 @@ static void print_culprits(const Contrast *contrast, GString *out)
         const Culprit *culprit = &g_array_index(culprits, Culprit, i);
         const Kernel *kernel = contrast->traces[0].scenario->kernel;
         g_autofree char *text = one_line_text(kernel->instructions[culprit->index].text);
-        g_autofree char *activity = culprit_activity(contrast, culprit);
+        g_autofree char *activity = activity_text(contrast, culprit->cycles[1] > culprit->cycles[0],
+                                                  culprit->index, culprit->kind);
         putf(out, "  %+6.2f  %3d. %s, %s\n", culprit->cycles[1] - culprit->cycles[0],
              culprit->index, text, activity);
     }
 }
 
-static void print_chains(const Contrast *contrast, GString *out)
+void print_chains(const Contrast *contrast, int decimals, GString *out)
 {
     const Chain *chains = contrast->chains;
-    put(out, "\nCycles per iteration on the critical path\n");
+    putf(out, "\nCycles per %s on the critical path\n", contrast->yardstick.unit);
     for (Spent kind = 0; kind < SPENT_KINDS; kind++)
         if (chains[0].total.cycles[kind] || chains[1].total.cycles[kind])
-            print_item(spent_names[kind].label, 2, per_iteration(contrast, &chains[0].total, kind),
-                       per_iteration(contrast, &chains[1].total, kind), out);
-    const char *heading = "Stalls per iteration that lie on it\n";
-    for (int stall = 0; stall < STALL_KINDS; stall++) {
+            print_item(spent_names[kind].label, decimals,
+                       per_unit(contrast, 0, chains[0].total.cycles[kind]),
+                       per_unit(contrast, 1, chains[1].total.cycles[kind]), out);
+    for (int stall = 0, shown = 0; stall < STALL_KINDS; stall++) {
         if (!chains[0].stalls[stall] && !chains[1].stalls[stall])
             continue;
-        print_item(stall_names[stall].label, 2,
-                   (double)chains[0].stalls[stall] / contrast->traced_iterations,
-                   (double)chains[1].stalls[stall] / contrast->traced_iterations,
-                   put(out, heading));
-        heading = "";
+        if (shown++ == 0)
+            putf(out, "Stalls per %s that lie on it\n", contrast->yardstick.unit);
+        print_item(stall_names[stall].label, decimals,
+                   per_unit(contrast, 0, chains[0].stalls[stall]),
+                   per_unit(contrast, 1, chains[1].stalls[stall]), out);
     }
 }
 
 void contrast_print(const Contrast *contrast, GString *out)
 {
+    if (contrast->is_of_kernels) {
+        print_kernel_contrast(contrast, out);
+        return;
+    }
     print_totals(contrast, out);
-    if (has_top_down(contrast))
-        print_top_down(contrast, out);
+    print_top_down(contrast, out);
     print_stalls(contrast, out);
-    print_chains(contrast, out);
+    print_chains(contrast, 2, out);
     print_culprits(contrast, out);
     print_divergence(contrast->traces, out);
 }
 
-static json_t *run_json(const Contrast *contrast, int run)
+json_t *contrast_run_json(const Contrast *contrast, int run)
 {
     const Trace *trace = &contrast->traces[run];
     const Chain *chain = &contrast->chains[run];
@@ -266,7 +280,7 @@ static json_t *run_json(const Contrast *contrast, int run)
     json_t *path = json_object();
     for (Spent kind = 0; kind < SPENT_KINDS; kind++)
         json_object_set_new(path, spent_names[kind].key,
-                            json_figure(per_iteration(contrast, &chain->total, kind)));
+                            json_figure(per_unit(contrast, run, chain->total.cycles[kind])));
     return json_pack("{sIsIsososo}", "Iterations", (json_int_t)trace->totals.iterations,
                      "TotalCycles", (json_int_t)trace->totals.cycles, "Stalls", stalls,
                      "CriticalPath", path, "LimitingResource", json_text(contrast->limits[run]));
@@ -274,6 +288,8 @@ static json_t *run_json(const Contrast *contrast, int run)
 
 json_t *contrast_json(const Contrast *contrast)
 {
+    if (contrast->is_of_kernels)
+        return kernel_contrast_json(contrast);
     g_autoptr(GArray) culprits = find_culprits(contrast);
     json_t *changes = json_array();
     for (guint i = 0; i < culprits->len; i++) {
@@ -283,6 +299,7 @@ json_t *contrast_json(const Contrast *contrast)
                                                  json_figure(culprit->cycles[0]), "B",
                                                  json_figure(culprit->cycles[1])));
     }
-    return json_pack("{sosososo}", "A", run_json(contrast, 0), "B", run_json(contrast, 1),
-                     "LargestChanges", changes, "FirstParting", divergence_json(contrast->traces));
+    return json_pack("{sosososo}", "A", contrast_run_json(contrast, 0), "B",
+                     contrast_run_json(contrast, 1), "LargestChanges", changes, "FirstParting",
+                     divergence_json(contrast->traces));
 }

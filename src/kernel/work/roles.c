@@ -1,0 +1,128 @@
+#include "kernel/work/roles.h"
+
+#include <math.h>
+
+enum { MOST_LOOPS_BETWEEN = 100 };
+
+/* Copies of a loop move through memory at the same pace for each element. */
+static double width_of(const LoopCopy *loop, const LoopCopy *other)
+{
+    return loop->step > 0 && other->step > 0 ? loop->step : loop->kernel->workload.elements;
+}
+
+/* A scalar fallback can be unrolled further than the vector loop is wide. */
+static bool outranks(const LoopCopy *one, const LoopCopy *other)
+{
+    if (one->has_vectors != other->has_vectors)
+        return one->has_vectors;
+    double own = width_of(one, other), others = width_of(other, one);
+    if (own != others)
+        return own > others;
+    return (one->step > 0) != (other->step > 0) ? one->step > 0
+                                                : one->is_rounded && !other->is_rounded;
+}
+
+static bool mostly_shares_lines(const Kernel *kernel, const Kernel *main)
+{
+    g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
+    for (int i = 0; i < main->count; i++)
+        g_hash_table_add(lines, GINT_TO_POINTER(main->instructions[i].line));
+    int shared = 0;
+    for (int i = 0; i < kernel->count; i++)
+        shared += g_hash_table_contains(lines, GINT_TO_POINTER(kernel->instructions[i].line));
+    return 2 * shared >= kernel->count;
+}
+
+static bool ends_before(const Kernel *kernel, const Kernel *other)
+{
+    int last = 0, first = G_MAXINT;
+    for (int i = 0; i < kernel->count; i++)
+        last = MAX(last, kernel->instructions[i].line);
+    for (int i = 0; i < other->count; i++)
+        first = MIN(first, other->instructions[i].line);
+    return last < first;
+}
+
+/* The source's lines nearly decide, though gcc's vector loops lack that of the `for`. Without
+ * lines, the loops must do the same for each element. */
+static bool is_copy_of(const LoopCopy *loop, const LoopCopy *main, bool has_lines)
+{
+    double own = width_of(loop, main), wide = width_of(main, loop);
+    const Workload *work = &loop->kernel->workload, *main_work = &main->kernel->workload;
+    bool branches = loop->branches || main->branches;
+    bool stores_alike = branches || loop->bytes_stored * wide == main->bytes_stored * own;
+    bool computes_alike =
+        isnan(work->flops + main_work->flops) || work->flops * wide == main_work->flops * own;
+    bool moves_alike = isnan(work->elements + main_work->elements) || loop->step == 0 ||
+                       loop->step * main_work->elements == main->step * work->elements;
+    if (has_lines &&
+        (ends_before(loop->kernel, main->kernel) || ends_before(main->kernel, loop->kernel)))
+        return false;
+    if (has_lines && stores_alike + computes_alike + moves_alike >= 2 &&
+        (mostly_shares_lines(loop->kernel, main->kernel) ||
+         mostly_shares_lines(main->kernel, loop->kernel)))
+        return true;
+    return own > 0 && stores_alike && computes_alike &&
+           (moves_alike || loop->bytes_loaded * wide == main->bytes_loaded * own);
+}
+
+/* Several bytes that are done at once in an integer register look like one word, and a vector that
+ * is only copied has no type. The copy with the smallest elements tells their size. */
+static void correct_elements(const LoopCopy *loops, const LoopCopy *const *mains, int count)
+{
+    g_autofree double *paces = g_new(double, count);
+    for (int i = 0; i < count; i++)
+        paces[i] = NAN;
+    for (int i = 0; i < count; i++)
+        if (loops[i].step > 0)
+            paces[mains[i] - loops] =
+                fmin(paces[mains[i] - loops], loops[i].step / loops[i].kernel->workload.elements);
+    for (int i = 0; i < count; i++) {
+        double *known = &loops[i].kernel->workload.elements;
+        double elements = loops[i].step / paces[mains[i] - loops];
+        if (elements >= 1 && elements == floor(elements) &&
+            (!loops[i].has_vectors || isnan(*known)))
+            *known = elements;
+    }
+}
+
+/* Without going round an outer loop. */
+static bool leads_to(const Graph *graph, const Dominance *dominance, int from, int to)
+{
+    g_autofree bool *is_reached = g_new0(bool, graph->count);
+    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(int));
+    g_array_append_val(waiting, from);
+    for (guint i = 0; i < waiting->len && !is_reached[to]; i++) {
+        int here = g_array_index(waiting, int, i);
+        for (int edge = graph->out.start[here]; edge < graph->out.start[here + 1]; edge++) {
+            int next = graph->out.nodes[edge];
+            if (is_reached[next] || dominates(&dominance[next], &dominance[here]))
+                continue;
+            is_reached[next] = true;
+            g_array_append_val(waiting, next);
+        }
+    }
+    return is_reached[to];
+}
+
+void assign_roles(const Graph *graph, const LoopCopy *loops, int count)
+{
+    g_autofree Dominance *dominance = NULL;
+    g_autofree const LoopCopy **mains = g_new(const LoopCopy *, count);
+    for (int i = 0; i < count; i++) {
+        const LoopCopy *loop = &loops[i], *main = NULL;
+        for (int j = MAX(i - MOST_LOOPS_BETWEEN, 0); j < MIN(i + MOST_LOOPS_BETWEEN, count); j++)
+            if (outranks(&loops[j], main ? main : loop) &&
+                is_copy_of(loop, &loops[j], graph->source->source_lines != NULL))
+                main = &loops[j];
+        mains[i] = main ? main : loop;
+        if (!main)
+            continue;
+        if (!dominance)
+            dominance = find_dominance(graph);
+        bool runs_too = leads_to(graph, dominance, main->node, loop->node) ||
+                        leads_to(graph, dominance, loop->node, main->node);
+        loop->kernel->workload.role = runs_too ? ROLE_REMAINDER : ROLE_FALLBACK;
+    }
+    correct_elements(loops, mains, count);
+}
