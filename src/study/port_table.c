@@ -18,7 +18,9 @@ static ResourceMask issue_ports(const Instruction *instruction, const Machine *e
     int best = INT_MAX;
     ResourceMask ports = 0;
     for (int u = 0; u < instruction->use_count; u++) {
-        const int rank = port_rank(machine, origin_of(&instruction->uses[u]));
+        const int origin = origin_of(&instruction->uses[u]);
+        const int rank =
+            2 * port_rank(machine, origin) + (machine->resources[origin].super != NO_RESOURCE);
         if (rank <= best)
             ports = (rank < best ? 0 : ports) | ports_of(edited, instruction->uses[u].resource);
         best = MIN(best, rank);

@@ -102,6 +102,7 @@ static void charge_units(Walk *walk, int64_t sequence, int64_t cycles)
     charge(walk, sequence, SPENT_UNIT, cycles);
     if (cycles)
         walk->chain.instructions[index_of(walk, sequence)].units |= units;
+    walk->chain.slot_cycles += units ? 0 : cycles;
     for (; units; units &= units - 1)
         walk->chain.unit_cycles[__builtin_ctzll(units)] += cycles;
 }

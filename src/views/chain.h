@@ -30,6 +30,7 @@ typedef struct {
     Charges total;
     int64_t stalls[STALL_KINDS];        /* how often the chain passes through each */
     int64_t unit_cycles[MAX_RESOURCES]; /* SPENT_UNIT, charged to every unit waited for */
+    int64_t slot_cycles;                /* SPENT_UNIT while its units were free: see issue_width */
 } Chain;
 
 /* Free `instructions` with g_free. */

@@ -108,11 +108,24 @@ static char *limit_of_dispatch(const Statistics *totals)
     return g_strdup(limit == NO_LIMIT ? "dispatch width" : front_end_limit_text(limit));
 }
 
+/* The structures before a narrow issue stage fill up too, so it is looked for first. */
+static bool waits_for_issue_slots(const Trace *trace, const Chain *chain)
+{
+    const Machine *machine = trace->scenario->machine;
+    if (machine->in_order || machine->sizes[SIZE_ISSUE_WIDTH] == UNLIMITED)
+        return false;
+    Charges spent = chain->total;
+    spent.cycles[SPENT_UNIT] -= chain->slot_cycles;
+    return chain->slot_cycles > spent.cycles[largest(spent.cycles, SPENT_KINDS)];
+}
+
 /* A front end that cannot keep up may still fill dispatch in most cycles, so the two count as one.
  */
 static char *limit_on_chain(const Trace *trace, const Chain *chain)
 {
     const Machine *machine = trace->scenario->machine;
+    if (waits_for_issue_slots(trace, chain))
+        return g_strdup("issue width");
     int stall = largest(chain->stalls, STALL_KINDS);
     if (!machine->in_order && chain->stalls[stall] >= RECURRING)
         return g_strdup(stall_subject(stall));

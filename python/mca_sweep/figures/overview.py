@@ -125,7 +125,7 @@ def pareto_front(study: Study) -> Drawing:
         elif not study.judges_mean and \
                 all(choice["point"] != cheapest["point"] for choice in answers["pareto"]):
             answer += " It is not on the front, which goes by the mean and not the worst kernel."
-    sheet = Sheet("pareto", "Pareto front of cost against performance",
+    sheet = Sheet("pareto", f"Pareto front of {answers['study']['cpu']}: cost against performance",
                   [answer, doubts_text(answers["cheapest_doubts"]), cost_text(answers["cost"]),
                    "Every swept parameter varies; the front "
                    f"is of the {count_text(answers['study']['points'], 'point')} simulated."], 4.4)

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import catalogue, style
+from . import catalogue, diagram, style
 from .answers import Choice, Outcome, Parameter
 from .blind_spots import blind_spots, introduction
 from .markup import Markup, folded, joined, table, tag
@@ -45,7 +45,8 @@ th, td { padding: .2rem .7rem; border-bottom: 1px solid #e2e2e2; text-align: lef
          vertical-align: top; min-width: 5rem }
 .r { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; min-width: 0 }
 figure { margin: 1.5rem 0; break-inside: avoid }
-img { width: 100% }
+img, svg { width: 100% }
+svg text { font-family: "DejaVu Sans", sans-serif !important }
 pre { background: #f5f5f5; padding: .7rem; font-size: .85rem }
 summary { cursor: pointer; padding: .15rem 0 }
 </style>
@@ -174,7 +175,8 @@ def answers_section(study: Study) -> Iterator[Markup]:
     yield from knee_answers(study)
     yield from effect_answers(study)
     if study.has_choices and answers["pareto"]:
-        yield tag("h3", "Pareto front", doubt_mark(answers["suite"]["doubts"]))
+        yield tag("h3", f"Pareto front of {answers['study']['cpu']}",
+                  doubt_mark(answers["suite"]["doubts"]))
         yield long_table("machine", "rrrll", ["Cost", "Suite", "Worst", "Worst kernel", "Machine"],
                          [choice_row(study, choice) for choice in answers["pareto"]])
     kernels = study.kernels()
@@ -209,6 +211,10 @@ def outcome_row(outcome: Outcome, link: str) -> list[str]:
 
 
 def figures_section(study: Study) -> Iterator[Markup]:
+    if machine := diagram.block_diagram(study):
+        yield tag("figure", Markup(style.inline_svg(machine)), id="machine")
+    else:
+        yield tag("p", "The machine is not drawn: this build lacks its model.", class_="note")
     for drawing in catalogue.drawings(study):
         image = base64.b64encode(style.render(drawing, "svg")).decode()
         yield tag("figure", tag("img", alt=drawing.title,

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .answers import Answers, Choice, Outcome, Parameter, Value, number
+from .machine import Machine, read_machine
 from .wording import printable, settings_text
 
 Reals = NDArray[np.float64]
@@ -47,8 +48,9 @@ def spread(outcome: Outcome) -> tuple[float, float]:
 
 
 class Study:
-    def __init__(self, answers: Answers, file: Any, kernel_patterns: list[str],
+    def __init__(self, program: Path, answers: Answers, file: Any, kernel_patterns: list[str],
                  parameter_patterns: list[str]) -> None:
+        self.program = program
         self.answers = answers
         self.file = file
         self.max_loss = answers["study"]["max_loss"]
@@ -71,6 +73,10 @@ class Study:
         # One change at a time explores no trade-offs, unless the user prices them.
         self.has_choices = bool(axes) and (answers["cost"]["expression"] is not None
                                            or answers["study"]["method"] != "one-at-a-time")
+
+    @cached_property
+    def machine(self) -> Machine | None:
+        return read_machine(self.program, self.answers["study"])
 
     def machine_text(self, choice: Choice) -> str:
         values = choice["parameters"]
@@ -176,5 +182,5 @@ def open_study(program: Path, results: Path, kernels: list[str], parameters: lis
                            capture_output=True, check=False)
     if shown.returncode:
         raise Refusal(shown.stderr.decode(errors="replace").rstrip(), max(shown.returncode, 1))
-    return Study(json.loads(shown.stdout), h5py.File(results, "r", locking=False), kernels,
-                 parameters)
+    return Study(program, json.loads(shown.stdout), h5py.File(results, "r", locking=False),
+                 kernels, parameters)

@@ -51,6 +51,16 @@ def render(drawing: Drawing, suffix: str) -> bytes:
     return content.getvalue()
 
 
+def inline_svg(drawing: Drawing) -> str:
+    """An element for a page, in which the words stay text that can be searched and copied."""
+    content = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        drawing.figure.savefig(content, format="svg")
+    opening, _, body = content.getvalue().partition("</metadata>")
+    view_box = opening.split('viewBox="')[1].split('"')[0]
+    return f'<svg viewBox="{view_box}">{body}'
+
+
 class Sheet:
     """A title and notes, a line for the legend, and a body of the given height."""
 
