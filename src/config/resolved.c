@@ -29,6 +29,15 @@ static void write_values(GString *out, const Parameter *parameter, const double 
     }
 }
 
+void append_new_ports(GString *out, const Study *study)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (int r = study->stock->resource_count; r < study->extended.resource_count; r++)
+        g_strv_builder_add(builder, study->extended.resources[r].name);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    write_list(out, "new_ports", names);
+}
+
 static void write_machine(GString *out, const Study *study, const char *features)
 {
     g_string_append(out, "[machine]\n");
@@ -39,11 +48,7 @@ static void write_machine(GString *out, const Study *study, const char *features
     if (study->model != MODEL_LLVM)
         write_string(out, "model", MODEL_NAMES[study->model]);
     append_dropped_settings(out, study);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (int r = study->stock->resource_count; r < study->extended.resource_count; r++)
-        g_strv_builder_add(builder, study->extended.resources[r].name);
-    g_auto(GStrv) new_ports = g_strv_builder_end(builder);
-    write_list(out, "new_ports", new_ports);
+    append_new_ports(out, study);
     for (int i = 0; i < study->setting_count; i++)
         if (study->settings[i].parameter.kind != PARAMETER_NEW_PORT)
             write_values(out, &study->settings[i].parameter, &study->settings[i].value, 1, 1);

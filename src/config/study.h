@@ -138,6 +138,9 @@ bool is_from_model(const Study *study, const Setting *setting);
 /* Appends "NAME = stock" for each setting of the model that the config took away. */
 void append_dropped_settings(GString *out, const Study *study);
 
+/* Appends the line "new_ports = ...", which stands for their settings, if there are any. */
+void append_new_ports(GString *out, const Study *study);
+
 /* For a command without a config. Appends to `settings`, an array of Setting, those of --model and
  * of the [machine] sections of the files in `overlays`. Either may be NULL. */
 bool read_machine(const char *model, const GPtrArray *overlays, const Machine *stock,

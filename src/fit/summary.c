@@ -223,6 +223,7 @@ static void append_lines_of(GString *out, const Lines *lines, const Tunable *own
     const Setting *settings = (const Setting *)(void *)lines->settings->data;
     for (guint i = 0; i < lines->settings->len; i++) {
         bool counts = lines->owners->pdata[i] == owner && !isnan(settings[i].value) &&
+                      settings[i].parameter.kind != PARAMETER_NEW_PORT &&
                       (owner || !is_from_model(lines->study, &settings[i]));
         if (!counts || find_setting(settings, (int)lines->settings->len, &settings[i].parameter) !=
                            &settings[i])
@@ -256,6 +257,7 @@ static void append_overlay_head(GString *out, const Fit *fit)
     if (fit->study->model != MODEL_LLVM)
         g_string_append_printf(out, "model = %s\n", MODEL_NAMES[fit->study->model]);
     append_dropped_settings(out, fit->study);
+    append_new_ports(out, fit->study);
 }
 
 void append_fit_overlay(GString *out, const Fit *fit)

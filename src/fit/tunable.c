@@ -24,7 +24,7 @@ bool is_width(const Parameter *parameter)
         return is_size(parameter) && kind != MECHANISM_KIND(fetch_bytes) &&
                kind != MECHANISM_KIND(uop_cache_size);
     return kind == PARAMETER_DISPATCH_WIDTH || kind == PARAMETER_RETIRE_WIDTH ||
-           kind == PARAMETER_DECODER_THROUGHPUT;
+           kind == PARAMETER_DECODER_THROUGHPUT || kind == PARAMETER_ISSUE_WIDTH;
 }
 
 static bool is_forwarding_latency(ParameterKind kind)
@@ -197,6 +197,7 @@ static void bound_plausibly(Tunable *tunable)
         break;
     case PARAMETER_RETIRE_WIDTH:
     case PARAMETER_DECODER_THROUGHPUT:
+    case PARAMETER_ISSUE_WIDTH:
         if (isinf(start))
             tunable->plausible_low = NARROWEST_LIMIT;
         break;
@@ -355,6 +356,9 @@ static bool add_item(Catalogue *catalogue, const Entry *entry, const char *item,
     Parameter parameter;
     if (!parameter_find(baseline, item, &parameter, error))
         return blame(error, entry);
+    if (parameter.kind == PARAMETER_RUNS)
+        return fail_at(error, entry, "fit does not choose ports; set %s in [machine]",
+                       parameter.name);
     const char *reason = inert_reason(&parameter, baseline);
     if (reason)
         return fail_at(error, entry, "%s cannot act on %s: %s", item, baseline->cpu, reason);

@@ -112,21 +112,39 @@ static void add_matches(GArray *matches, const Machine *baseline, const char *pa
     }
 }
 
-GArray *parameter_expand(const Machine *baseline, const char *pattern)
-{
-    GArray *matches = g_array_new(FALSE, FALSE, sizeof(Parameter));
-    add_matches(matches, baseline, pattern, false);
-    if (matches->len == 0)
-        add_matches(matches, baseline, pattern, true);
-    return matches;
-}
-
 /* What follows "WORD." at the start of the text, or NULL. */
 static const char *after_word(const char *text, const char *word)
 {
     size_t length = strlen(word);
     bool starts = g_ascii_strncasecmp(text, word, length) == 0 && text[length] == '.';
     return starts ? text + length + 1 : NULL;
+}
+
+/* In runs.PORT.X, it is the port that a pattern stands for. */
+static void add_matching_rules(GArray *matches, const Machine *baseline, const char *text)
+{
+    const size_t length = strcspn(text, ".");
+    g_autofree char *pattern = g_ascii_strdown(text, (gssize)length);
+    for (int port = 0; port < baseline->resource_count; port++) {
+        const char *port_name = baseline->resources[port].name;
+        g_autofree char *folded = g_ascii_strdown(port_name, -1);
+        g_autofree char *name = g_strconcat("runs.", port_name, text + length, NULL);
+        Parameter parameter;
+        if (g_pattern_match_simple(pattern, folded) &&
+            parameter_find(baseline, name, &parameter, NULL))
+            g_array_append_val(matches, parameter);
+    }
+}
+
+GArray *parameter_expand(const Machine *baseline, const char *pattern)
+{
+    GArray *matches = g_array_new(FALSE, FALSE, sizeof(Parameter));
+    add_matches(matches, baseline, pattern, false);
+    if (after_word(pattern, "runs"))
+        add_matching_rules(matches, baseline, after_word(pattern, "runs"));
+    if (matches->len == 0)
+        add_matches(matches, baseline, pattern, true);
+    return matches;
 }
 
 static int find_resource(const Machine *machine, const char *name)

@@ -298,6 +298,7 @@ int limit_behind_port(const Parameter *parameter, const Instruction *instruction
     for (int i = 0; i < MIN(choices.count, MAX_RESOURCES); i++) {
         const PortChoice *other = &choices.items[i];
         if (!(takers & resource_bit(i)) &&
+            count_units(machine, other->ports) <= count_units(machine, taker->ports) &&
             is_for_access(machine, instruction, other) ==
                 is_for_access(machine, instruction, taker) &&
             other->cycles * count_units(machine, taker->ports) >=

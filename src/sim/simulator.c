@@ -324,7 +324,7 @@ const char *failure_text(Failure failure)
         [FAILURE_BUSY_UNIT_TAKEN] =
             "must issue to a unit that is busy, which leaves LLVM's model in an undefined state",
         [FAILURE_TOO_MANY_UNITS] = "the kernel can use more than 64 execution units",
-        [FAILURE_NO_PORT] = "is left with no port; give it one with runs.PORT.X = yes",
+        [FAILURE_NO_PORT] = "is left with no port by runs.PORT.X",
         [FAILURE_TAKES_NO_TIME] = "the kernel has no micro-ops, and so takes no time on this core",
         [FAILURE_OVERFLOW] = "the counts do not fit in 63 bits; use fewer iterations",
         [FAILURE_STOPPED] = "the simulation was stopped",

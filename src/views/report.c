@@ -1,5 +1,7 @@
 #include "views/report.h"
 
+#include "model/port_rules.h"
+
 #include "views/view.h"
 
 static const ViewType *const view_types[VIEW_KINDS] = {
@@ -55,6 +57,10 @@ static bool is_shown(const Scenario *scenario, const ViewOptions *options, ViewK
 
 ViewReport *view_report_new(const Scenario *scenario, const ViewOptions *options, GError **error)
 {
+    const Experiment *given = &scenario->experiment;
+    if (!check_port_rules(given->stock, &given->kernel, 1, given->settings, given->setting_count,
+                          error))
+        return NULL;
     g_autoptr(ViewReport) report = g_new0(ViewReport, 1);
     report->kernel = scenario->kernel;
     for (ViewKind kind = 0; kind < VIEW_KINDS; kind++) {

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import FancyBboxPatch
 
 from .answers import Value, number
-from .machine import Machine, Port, baseline_settings
+from .machine import Machine, Port, baseline_settings, portable_name
 from .study import Study
 from .style import BLUE, GREEN, GREY, MARGIN, ORANGE, PURPLE, SKY, WIDTH, Axes, Drawing, Sheet
 from .wording import shortened, value_text
@@ -89,14 +89,14 @@ def front_end(machine: Machine) -> list[Block]:
 
 def window(machine: Machine) -> list[Block]:
     values = machine["parameters"]
-    files = [Block(file["name"], [amount(file["size"], "registers")], SKY, (f"prf.{file['name']}",))
-             for file in machine["register_files"] if file["name"] not in ("int", "fp")]
     banks = [sized(machine, "Integer registers", SKY, ("prf.int", "to rename")),
              sized(machine, "Vector registers", SKY, ("prf.fp", "to rename"))]
     for bank in banks:
-        own = [file for file in files if ("Integer" in file.title) == (bank is banks[0])]
-        bank.parameters += tuple(name for file in own for name in file.parameters)
-        bank.lines += [file.title for file in own]
+        own = [file["name"] for file in machine["register_files"]
+               if portable_name(file["name"]) in bank.parameters
+               and f"prf.{file['name']}" not in bank.parameters]
+        bank.parameters += tuple(f"prf.{name}" for name in own)
+        bank.lines += own
     if is_limited(values["register_file_size"]):
         banks.append(sized(machine, "All registers", SKY, ("register_file_size", "to rename")))
     return [*banks, sized(machine, "Dispatch", BLUE, ("dispatch_width", "micro-ops a cycle")),
@@ -180,8 +180,8 @@ def add_schedulers(layout: Layout, machine: Machine, source: Block, ports: dict[
                    swept: set[str]) -> None:
     values = machine["parameters"]
     own = [scheduler for scheduler in machine["schedulers"] if ports.keys() & scheduler["ports"]]
-    pooled = sized(machine, "Scheduler", BLUE, ("scheduler_size", "entries"),
-                   ("issue_width", "issued a cycle"))
+    pooled = sized(machine, "All schedulers" if own else "Scheduler", BLUE,
+                   ("scheduler_size", "entries"), ("issue_width", "issued a cycle"))
     if not own or any(is_limited(values[name]) or name in swept for name in pooled.parameters):
         layout.links.append((source, *layout.add_row([pooled])))
         source = pooled

@@ -40,6 +40,11 @@ class Machine(TypedDict):
     register_files: list[RegisterFile]
 
 
+def portable_name(file: str) -> str:
+    """The parameter that stands for a register file on every CPU."""
+    return "prf.int" if "int" in file.lower() else "prf.fp"
+
+
 def baseline_settings(setup: Setup) -> list[tuple[str, str]]:
     """The resolved config spells out what the model and the overlays gave, new ports first."""
     section = setup["resolved_config"].split("\n\n")[0].splitlines()[1:]

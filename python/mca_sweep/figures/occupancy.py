@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .answers import Parameter
+from .machine import portable_name
 from .matrix import matrix
 from .study import Indices, Reals, Study
 from .style import BLUE, ORANGE, VERMILION, Drawing, Panels, Scale, dots
@@ -24,7 +25,8 @@ def structures(study: Study) -> dict[str, Structure]:
         return {}
     found = {"rob_size": Structure("rob_peak", "rob_mean", ())}
     for i, name in enumerate(study.strings("register_file")):
-        found[f"prf.{name}" if i else "register_file_size"] = Structure("mappings_peak", None, (i,))
+        capacity = portable_name(name) if study.has(portable_name(name)) else f"prf.{name}"
+        found[capacity if i else "register_file_size"] = Structure("mappings_peak", None, (i,))
     for i, name in enumerate(study.strings("buffer") if study.has("buffer") else []):
         found[f"buffer.{name}"] = Structure("buffer_peak", "buffer_mean", (i,))
     if study.has("load_queue_peak"):
