@@ -59,11 +59,12 @@ def test_work_spreads_over_the_ports_that_it_has(study, stored, model, code, swe
 
 
 @pytest.mark.parametrize("cpu, code, cycles", [
-    ("znver4", LOADS, [12, 6, 4, 3]),  # its table of resources is almost full
+    ("znver4", LOADS, [12, 6, 4, 3]),
+    ("exynos-m5", ARM_LOADS, [12, 6, 4, 3]),  # its table of resources is almost full
     ("neoverse-v2", ARM_LOADS, [12, 6, 4, 3]),  # one of its load ports has two units
     ("sifive-p670", "ld a0, 8(a1)\n" * 12, [12, 6, 4, 3]),
     ("cortex-a55", ARM_LOADS.replace("x0", "xzr"), [12, 6, 6, 6]),  # it issues two a cycle
-], ids=["x86", "arm", "riscv", "in-order"])
+], ids=["x86", "full", "arm", "riscv", "in-order"])
 def test_one_axis_runs_on_every_architecture(study, stored, cpu, code, cycles):
     study(code, sweep="load_ports = 1..4", cpu=cpu, more="statistics = full")
     assert stored("cycles_per_iteration") == pytest.approx(cycles, rel=0.03)
@@ -96,7 +97,7 @@ def test_no_port_is_an_error_in_the_baseline_and_an_invalid_point(run, study, st
     rule = "runs.SKLPort1.mnemonic.imulq"
     message = study(MULTIPLIES, f"{rule} = no", status=2).stderr
     assert "imulq $3, %rbx, %rax" in message and f"no port by {rule} = no" in message
-    assert "no port" in run("mca", "-mcpu=skylake", "--set", f"{rule}=no", "k.s", status=2).stderr
+    assert "no port" in run("mca", "-mcpu=skylake", "--set", f"{rule}=no", "k.s", status=1).stderr
 
     result = study(MULTIPLIES, sweep=f"{rule} = no, yes", status=3)
     assert "no port" in result.stdout + result.stderr
