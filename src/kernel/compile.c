@@ -75,14 +75,14 @@ static bool refuses_cpu(const char *messages)
 static const char *advice_on(Language language, const char *compiler, const char *messages)
 {
     if (refuses_cpu(messages) && !strstr(compiler, "lang"))
-        return language == LANGUAGE_FORTRAN
-                   ? "\nWith compiler = flang-22, every CPU is known."
-                   : "\nInstall clang-22, which knows every CPU.";
+        return language == LANGUAGE_FORTRAN ? "\nWith compiler = flang-22, every CPU is known."
+                                            : "\nInstall clang-22, which knows every CPU.";
     if (strstr(messages, "annot open module file") || strstr(messages, "annot parse module file"))
         return "\nList the module's source before this file, or add -I and the folder of its .mod "
                "file to cflags.";
     if (strstr(messages, "unresolved import") || strstr(messages, "failed to resolve"))
-        return "\nFor a file that is part of a crate, run `cargo rustc --release -- --emit=asm` and "
+        return "\nFor a file that is part of a crate, run `cargo rustc --release -- --emit=asm` "
+               "and "
                "give the .s file that it writes.";
     if (matches("'(bits|gnu|asm)/[^']*' file not found", messages))
         return "\nThe C library's headers for this target are missing. For <stdint.h>, <stddef.h> "
@@ -231,16 +231,19 @@ char *compile_source(Source *source, const char *bytes, size_t length, const Loa
 {
     /* Before version 1.72, rustc cannot write to standard output. */
     bool is_rust = source->language == LANGUAGE_RUST;
-    if ((is_rust || source->language == LANGUAGE_FORTRAN) && !scratch_folder(source->scratch, error))
+    if ((is_rust || source->language == LANGUAGE_FORTRAN) &&
+        !scratch_folder(source->scratch, error))
         return NULL;
     g_autofree char *input = input_for(source, bytes, length, error);
     g_autofree char *output =
         is_rust ? g_build_filename(source->scratch->folder, "rust.s", NULL) : g_strdup("-");
-    Compilation compilation = {source, options, variant, input, output, source->scratch->folder, NULL};
+    Compilation compilation = {source, options, variant, input, output, source->scratch->folder,
+                               NULL};
     g_auto(Outcome) outcome = {0};
     if (!input)
         return NULL;
-    bool is_guess = source->language == LANGUAGE_PREPROCESSED && !matches("\\.(S|sx)$", source->path);
+    bool is_guess =
+        source->language == LANGUAGE_PREPROCESSED && !matches("\\.(S|sx)$", source->path);
     /* To an assembler the directives are comments, which only a conditional makes wrong. */
     bool is_optional = is_guess && !strstr(bytes, "endif");
     bool ran = run_compiler(&compilation, &outcome, is_optional ? NULL : error) &&

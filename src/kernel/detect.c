@@ -1,7 +1,7 @@
 /* Tells an object file, a disassembler's listing and assembly apart, and reads each in its way. */
 #include <string.h>
 
-#include "kernel/source.h"
+#include "kernel/pastes.h"
 
 enum { SNIFFED_BYTES = 512 };
 
@@ -36,9 +36,14 @@ bool read_source(Source *source, const char *bytes, size_t length, const ReadOpt
                                               options->filter, error);
         return source->listing != NULL;
     }
-    g_autofree char *text = text_of(bytes, length, source->path, error);
-    if (!text)
+    g_autofree char *coloured = text_of(bytes, length, source->path, error);
+    if (!coloured)
         return false;
+    g_autofree char *text =
+        g_regex_replace_literal(regex_of("\x1b\\[[\\d;]*m"), coloured, -1, 0, "", 0, NULL);
+    const Paste *paste = find_paste(text);
+    if (paste)
+        return read_paste(source, paste, text, options, error);
     return looks_like_disassembly(text) ? read_disassembly(source, text, options, error)
                                         : read_assembly(source, text, options, error);
 }

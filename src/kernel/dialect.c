@@ -19,13 +19,7 @@ static const char X86_REGISTER_OPERAND[] =
     "r([89]|1[0-5])[bwd]?|[xyz]?mm\\d+|k[0-7]|st(\\(\\d\\))?|rip|(byte|word|[dq]word|[xyz]mmword) "
     "ptr)([\\s,\\]+*{-]|$)";
 
-typedef struct {
-    const char *backend; /* NULL: all */
-    const char *pattern;
-    const char *replacement;
-} Repair;
-
-static const Repair REPAIRS[] = {
+static const Rewrite REPAIRS[] = {
     {NULL, "^\\s*```.*", ""},
     /* gcc leaves names with accents unquoted. */
     {NULL, "(?<=^|[\\s,])(?![^\"]*\")([\\w.$]*[\\x80-\\xff][\\w.$\\x80-\\xff]*)", "\"\\1\""},
@@ -33,8 +27,8 @@ static const Repair REPAIRS[] = {
     {NULL, "^\\s*\\.section\\s+(__TEXT,__text|\\.text)\\b.*", ".text"},
     {NULL, "^\\s*\\.section\\s+(__[A-Z]+,|\\.(r?data|[xp]data|bss|debug|tls|drectve)).*", ".data"},
     /* Compiler Explorer demangles names: "f(int):", "vtable for A:", "call f(int)". */
-    {NULL, "^([A-Za-z_(][^\"#]*):\\s*(#.*|//.*)?$", "\"\\1\":"},
-    {NULL, "^(\\s*(?:callq?|j[a-z]+|bl?|tail)\\s+)[A-Za-z_(].*[)>].*$", "\\1demangled"},
+    {NULL, "^\\s*([A-Za-z_(<](?:[^\"#]|#\\d)*):\\s*(#.*|//.*)?$", "\"\\1\":"},
+    {NULL, "^(\\s*(?:callq?|j[a-z]+|bl?|tail)\\s+)\\*?[A-Za-z_(<].*[)>}].*$", "\\1demangled"},
     {NULL, "\\b(vtable|VTT|typeinfo( name)?|guard variable) for ", ""},
     {"X86", "\\b(__real|__[xyz]mm)@", "\\1_"}, /* constants on Windows */
     {"X86", "\\$'([^\\\\])(?!')", "$'\\1'"},
@@ -51,6 +45,7 @@ static const Repair REPAIRS[] = {
     {"X86", "(?i)\\b(movs|stos|lods|scas|cmps)(\\s+(\\w+,)?BYTE PTR).*", "\\1b"},
     {"X86", "[A-Za-z_][\\w:<>]*\\([^%()]*\\)[\\w:<>]*(\\[rip|\\(%rip)", "demangled\\1"},
     {"X86", "[A-Za-z_]\\w*(::[\\w<>]+)+", "demangled"},
+    {"X86", "\\[rip \\+ [^\\]]*[<{].*\\]", "[rip + demangled]"},
     /* Apple's relocations, where no Apple triple is given. */
     {"AArch64", "([\\w.$]+)@(GOT|TLVP)?PAGEOFF", ":lo12:\\1"},
     {"AArch64", "@(GOT|TLVP)?PAGE", ""},
@@ -64,7 +59,7 @@ static bool is_blank(gunichar character)
     return character != '\t' && (g_unichar_isspace(character) || character == '\v');
 }
 
-static void make_blanks_plain(GString *line)
+void make_blanks_plain(GString *line)
 {
     char *out = line->str;
     for (const char *in = line->str, *next; *in; in = next) {
@@ -119,12 +114,28 @@ char *prepare_assembly(const Target *target, const char *text, bool decodes)
     return g_string_free(result, false);
 }
 
+char *with_semicolon_comments(const char *text)
+{
+    GString *result = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(NULL);
+    while (next_line(&text, line)) {
+        rewrite(line, "^((?:[^;\"']|\"[^\"]*\"|'.')*);", "\\1//");
+        g_string_append_printf(result, "%s\n", line->str);
+    }
+    return g_string_free(result, false);
+}
+
+void apply_rewrite(const Target *target, const Rewrite *rule, GString *line)
+{
+    if (!rule->backend || target_is(target, rule->backend))
+        rewrite(line, rule->pattern, rule->replacement);
+}
+
 char *repair_line(const Target *target, const char *line)
 {
     GString *repaired = g_string_new(line);
     for (size_t i = 0; i < G_N_ELEMENTS(REPAIRS) && repaired->str[0] != '"'; i++)
-        if (!REPAIRS[i].backend || target_is(target, REPAIRS[i].backend))
-            rewrite(repaired, REPAIRS[i].pattern, REPAIRS[i].replacement);
+        apply_rewrite(target, &REPAIRS[i], repaired);
     return g_string_free(repaired, false);
 }
 
@@ -137,6 +148,8 @@ bool looks_like_intel(const Target *target, const char *text)
     g_autoptr(GString) line = g_string_new(NULL);
     while (next_line(&text, line)) {
         g_string_truncate(line, strcspn(line->str, "#\"/"));
+        if (!strstr(line->str, "_syntax")) /* A semicolon may begin a comment. */
+            g_string_truncate(line, strcspn(line->str, ";"));
         if (strchr(line->str, '%') || strstr(line->str, ".intel_syntax") ||
             strstr(line->str, ".att_syntax"))
             return false;

@@ -1,5 +1,6 @@
-/* Listings from objdump, llvm-objdump and gdb. Where they show bytes, those are decoded, which
- * gives the very instructions of the binary; otherwise the text is made into assembly. */
+/* Listings in the columns of objdump, to which pastes.c brings those of other tools. Where they
+ * show bytes, those are decoded, which gives the very instructions of the binary; otherwise the
+ * text is made into assembly. */
 #include <string.h>
 
 #include "kernel/lines.h"
@@ -11,11 +12,19 @@ static const char HEADING[] = "^\\S.*:\\s+file format \\S+$|^Disassembly of sect
                               "^(Dump of assembler code|End of assembler dump|In archive)";
 static const char FUNCTION[] = "^\\s*([[:xdigit:]]+ )?<.+>:\\s*$";
 static const char ADDRESSED[] = "^(=>)?\\s*(0x)?[[:xdigit:]]+( <[^:]*>)?:\\s+\\S";
-static const char SYMBOLIC_TARGET[] = "^[^#;/\"]*[\\s,](0x)?[[:xdigit:]]+ <[^<>]+>\\s*$";
+static const char SYMBOLIC_TARGET[] =
+    "^[^#;/\"]*[\\s,]((0x)?[[:xdigit:]]+ <[^<>]+>|<.+\\+0x[[:xdigit:]]+>)\\s*$";
+/* The last operand is a target, and comes after this. RISC-V's jr and jalr go through a register,
+ * whose name may look like an address. */
+#define BRANCH                                                                                     \
+    "(?i)^((?:(?:bnd|notrack|cs|ds) )?(?:j(?!(?:al)?r\\s)[a-z]*(?:,p[tn])?|loop[a-z]*|b|bdn?z|"    \
+    "b\\.\\w+|b(?:eq|ne|c[sc]|h[si]|l[oste]|mi|pl|v[sc]|g[te])[uz]?(?:\\.[nw])?|[ct]bn?z|"         \
+    "le(?:tp)?)[+-]?\\s+(?:[^(\\[<]*,\\s*)?)"
+static const char LABEL[] = "^(?:<(L\\d+)>|label (\\w+)):$"; /* as from --symbolize-operands */
 static const char RELOCATION[] = "^\\s*([[:xdigit:]]+:)?\\s+(R_|IMAGE_REL_|\\w+_RELOC_)\\w+";
 static const char PREFIXED_ADDRESS[] = "^([[:xdigit:]]{8,}) <(.*?)> (?=[[:alnum:](.])";
-/* Colours, file offsets, and a relocation at the end of a wide row. */
-static const char DECORATION[] = "\x1b\\[[\\d;]*m| \\(File Offset: \\w+\\)|"
+/* File offsets, and a relocation at the end of a wide row. */
+static const char DECORATION[] = " \\(File Offset: \\w+\\)|"
                                  "(?<=\\S) *\\t[[:xdigit:]]+: (R_|IMAGE_REL_|\\w+_RELOC_).*";
 
 typedef enum { ROW_NOTHING, ROW_SECTION, ROW_LABEL, ROW_CODE } RowKind;
@@ -37,8 +46,18 @@ typedef struct {
     int section;
     int functions;
     bool has_lock;
+    bool is_labelled;
+    bool is_bare;  /* It has neither addresses nor labels. */
+    bool has_code; /* since the last function began */
+    uint64_t last_address;
+    GString *symbol; /* of the current function */
     Row row;
 } Reader;
+
+static bool heads_function(const char *line)
+{
+    return matches(FUNCTION, line) && !matches(RUST_PATH, line);
+}
 
 bool looks_like_disassembly(const char *text)
 {
@@ -53,7 +72,7 @@ bool looks_like_disassembly(const char *text)
             others++;
             continue;
         }
-        if (matches(HEADING, line->str) || matches(FUNCTION, line->str) ||
+        if (matches(HEADING, line->str) || heads_function(line->str) ||
             matches(SYMBOLIC_TARGET, line->str))
             return true;
         if (matches(ADDRESSED, line->str))
@@ -76,10 +95,15 @@ static const char *read_address(const char *text, Row *row)
     return row->has_address ? end + 1 + strspn(end + 1, " \t|/\\-+,'>X") : text;
 }
 
-/* The byte column holds bytes, halfwords or words; it ends at a tab or at two spaces. */
+/* The byte column holds bytes, halfwords or words; it ends at a tab or at two spaces. After "="
+ * the bytes have no blanks between them. */
 static const char *read_bytes(const Reader *reader, const char *text, GByteArray *bytes)
 {
     const char *start = skip_blanks(text);
+    if (*start == '=') {
+        g_autofree char *pairs = g_strndup(start + 1, strspn(start + 1, HEX_DIGITS));
+        return parse_hex(pairs, bytes) ? skip_blanks(start + 1 + strlen(pairs)) : start;
+    }
     size_t width = strspn(start, HEX_DIGITS);
     bool is_x86 = target_is(reader->target, "X86");
     if (width != 2 && (is_x86 || (width != 4 && width != 8)))
@@ -108,7 +132,14 @@ static void take_function(Reader *reader, const char *pattern)
     GString *function = g_string_assign(reader->row.function, reader->line->str);
     rewrite(function, pattern, "\\1");
     rewrite(function, "^(\\.L|\\$[adtx](\\.|rv|$)).*|@@[\\w.]+$", "");
-    reader->functions += function->len > 0;
+    /* perf heads a function twice. */
+    if (!function->len || (!reader->has_code && g_string_equal(function, reader->symbol))) {
+        g_string_truncate(function, 0);
+        return;
+    }
+    g_string_assign(reader->symbol, function->str);
+    reader->functions++;
+    reader->has_code = false;
 }
 
 static RowKind read_row(Reader *reader)
@@ -119,11 +150,11 @@ static RowKind read_row(Reader *reader)
         take_function(reader, "^Dump of assembler code for function (.+):$");
         return ROW_SECTION;
     }
-    if (matches("^<L\\d+>:$", line)) { /* from --symbolize-operands */
-        g_string_printf(row->text, "%.*s", (int)strlen(line) - 3, line + 1);
+    if (matches(LABEL, line)) {
+        rewrite(g_string_assign(row->text, line), LABEL, "\\1\\2");
         return ROW_LABEL;
     }
-    if (matches(FUNCTION, line)) {
+    if (heads_function(line)) {
         take_function(reader, "^[^<]*<(.+)>:\\s*$");
         return ROW_NOTHING;
     }
@@ -136,7 +167,9 @@ static RowKind read_row(Reader *reader)
     if (!*start || strchr("#;/@", *start) || g_str_has_prefix(start, "...") ||
         matches(RELOCATION, line))
         return ROW_NOTHING;
-    g_string_assign(row->text, read_bytes(reader, read_address(line, row), row->bytes));
+    g_string_assign(row->text, reader->is_labelled
+                                   ? start
+                                   : read_bytes(reader, read_address(line, row), row->bytes));
     return matches("^\\.(word|short|byte)\\s", row->text->str) ? ROW_NOTHING : ROW_CODE;
 }
 
@@ -148,15 +181,26 @@ static bool next_row(Reader *reader)
     rewrite(reader->line, DECORATION, "");
     g_string_truncate(reader->row.function, 0);
     g_byte_array_set_size(reader->row.bytes, 0);
-    reader->row.kind = read_row(reader);
-    reader->section += reader->row.kind == ROW_SECTION;
+    Row *row = &reader->row;
+    row->kind = read_row(reader);
+    reader->section += row->kind == ROW_SECTION;
+    if (row->kind == ROW_CODE && row->has_address) {
+        /* Each function of an object may start from 0 again. */
+        reader->section += !reader->has_code && row->address <= reader->last_address;
+        reader->last_address = row->address;
+    }
+    if (row->kind == ROW_CODE && (row->has_address || reader->is_labelled || reader->is_bare))
+        reader->has_code = true;
     return true;
 }
 
-static Reader reader_new(const Source *source, const char *text)
+static Reader reader_new(const Source *source, const char *text, bool is_labelled)
 {
     return (Reader){.cursor = text,
                     .target = source->target,
+                    .is_labelled = is_labelled,
+                    .is_bare = source->form == FORM_BARE_DISASSEMBLY,
+                    .symbol = g_string_new(NULL),
                     .line = g_string_new(NULL),
                     .row = {.bytes = g_byte_array_new(),
                             .text = g_string_new(NULL),
@@ -166,6 +210,7 @@ static Reader reader_new(const Source *source, const char *text)
 static void reader_clear(Reader *reader)
 {
     g_string_free(reader->line, true);
+    g_string_free(reader->symbol, true);
     g_string_free(reader->row.text, true);
     g_string_free(reader->row.function, true);
     g_byte_array_unref(reader->row.bytes);
@@ -179,7 +224,7 @@ static bool survey(Source *source, const char *text)
     int with_bytes = 0;
     int rows = 0;
     int addressed_with_bytes = 0;
-    g_auto(Reader) reader = reader_new(source, text);
+    g_auto(Reader) reader = reader_new(source, text, false);
     while (next_row(&reader)) {
         if (reader.row.kind != ROW_CODE)
             continue;
@@ -193,15 +238,16 @@ static bool survey(Source *source, const char *text)
 }
 
 /* Among rows with addresses, one without is interleaved source. */
-static bool is_code(const Source *source, const Row *row)
+static bool is_code(const Reader *reader)
 {
-    return row->kind == ROW_CODE && (row->has_address || source->form == FORM_BARE_DISASSEMBLY);
+    return reader->row.kind == ROW_CODE &&
+           (reader->row.has_address || reader->is_labelled || reader->is_bare);
 }
 
 static void decode_rows(Source *source, const char *text)
 {
     source->listing = listing_new(source->target, source->path);
-    g_auto(Reader) reader = reader_new(source, text);
+    g_auto(Reader) reader = reader_new(source, text, false);
     const Row *row = &reader.row;
     g_autoptr(GByteArray) pending = g_byte_array_new();
     uint64_t address = 0;
@@ -210,70 +256,128 @@ static void decode_rows(Source *source, const char *text)
         more = next_row(&reader);
         /* A long instruction runs on in the next row, and so does a lone x86 lock prefix. */
         bool is_lock = pending->len == 1 && pending->data[0] == 0xf0;
-        bool continues = more && is_code(source, row) && (!row->text->len || is_lock);
+        bool continues = more && pending->len && row->kind == ROW_CODE &&
+                         (!row->text->len || (is_lock && is_code(&reader)));
         if (pending->len && !continues) {
             listing_add_code(source->listing, pending->data, pending->len, address, line);
+            address += pending->len;
             g_byte_array_set_size(pending, 0);
         }
         if (more && row->function->len)
             listing_add_function(source->listing, row->function->str, reader.section,
                                  reader.line_number);
-        if (!more || !is_code(source, row))
+        if (!more || !(continues || is_code(&reader)))
             continue;
         if (!pending->len) {
-            address = row->address;
+            address = row->has_address ? row->address : address;
             line = reader.line_number;
         }
         g_byte_array_append(pending, row->bytes->data, row->bytes->len);
     }
 }
 
+/* Without addresses, a jump within the function says where it goes only as <f+0x18>. */
+static void name_offset(Reader *reader, GString *text)
+{
+    g_auto(GStrv) parts =
+        groups_of(BRANCH "(?:\\w+ )?<(.+?)(?:@@[\\w.]+)?(?:\\+0x([[:xdigit:]]+))?>$", text->str);
+    if (!parts)
+        return;
+    if (!reader->symbol->len && parts[3])
+        g_string_assign(reader->symbol, parts[2]);
+    if (g_str_equal(parts[2], reader->symbol->str))
+        g_string_printf(text, "%s" OFFSET_LABEL "%d_%s", parts[1], reader->functions,
+                        parts[3] ? parts[3] : "0");
+}
+
+/* An address is a label of its section, and a name is one of its function. */
+static void name_target(Reader *reader, GString *text)
+{
+    g_autofree char *by_address = g_strdup_printf("\\1.L%d_\\L\\2", reader->section);
+    g_autofree char *by_name = g_strdup_printf("\\1.L%d_\\2", reader->functions);
+    rewrite(text, "^(j(?:al)?r\\s.*?) <.*>$", "\\1");
+    if (reader->is_bare)
+        name_offset(reader, text);
+    rewrite(text, "([\\s,])(?:0x)?0*([[:xdigit:]]+) <.*>$", by_address);
+    if (!reader->is_labelled)
+        rewrite(text, BRANCH "#?(?:0x)?0*([[:xdigit:]]+)$", by_address);
+    rewrite(text, BRANCH "(?![re](?:[a-d]x|[sd]i|[sb]p|\\d+)$)(?|(\\w+)|<(L\\d+)>)$", by_name);
+    if (target_is(reader->target, "SystemZ"))
+        rewrite(text, "^((?:c\\w*j|br[acx])\\w*\\s.*,\\s*)0x0*([[:xdigit:]]+)$", by_address);
+    rewrite(text, "(?i)^((?:callq?|bl|adrp)\\s+(?:\\w+,\\s*)?)#?(?:0x)?[[:xdigit:]]+$",
+            "\\1symbol");
+}
+
 static void append_instruction(GString *assembly, Reader *reader)
 {
     GString *text = reader->row.text;
-    g_autofree char *label = g_strdup_printf("\\1.L%d_\\2", reader->section);
-    rewrite(text, "\\s+(#|//|;|@)\\s.*$", "");
-    /* RISC-V jumps through a register, whose name may look like an address. */
-    rewrite(text, "^(j(?:al)?r\\s.*?) <.*>$", "\\1");
-    rewrite(text, "([\\s,])(?:0x)?0*([[:xdigit:]]+) <.*>$", label);
-    rewrite(text, "^(?!j(?:al)?r\\s)((?:\\w+ )?j[a-z]*\\s+)(?:0x)?0*([[:xdigit:]]+)$", label);
-    if (target_is(reader->target, "SystemZ"))
-        rewrite(text, "^((?:c\\w*j|br[acx])\\w*\\s.*,\\s*)0x0*([[:xdigit:]]+)$", label);
+    rewrite(text, "\\s+(#|//|;|@)\\s.*$|\\s+$", "");
+    g_auto(GStrv) labelled = reader->is_labelled ? groups_of("^(\\w+):\\s*(.*)", text->str) : NULL;
+    if (labelled) {
+        g_string_append_printf(assembly, ".L%d_%s: ", reader->functions, labelled[1]);
+        g_string_assign(text, labelled[2]);
+    }
+    name_target(reader, text);
     if (strchr(text->str, '<')) {
-        g_autofree char *numbered = g_strdup_printf(".L%d\\1", reader->functions);
-        rewrite(text, "<(L\\d+)>$", numbered);
         rewrite(text, "(?<=\\s), (.*) <.*>$", "symbol(%rip), \\1");
         rewrite(text, "(?<=[\\s,])<.*>(?=$|\\()", "symbol");
     }
-    rewrite(text, "^((data16|cs|rex\\.W)\\s+)+(?=nop|lea|call)", "");
+    rewrite(text, "^((data16|data32|cs|rex\\.W)\\s+)+(?=nop|lea|call|xchg\\s+%?ax,\\s*%?ax)", "");
     if (reader->row.has_address)
         g_string_append_printf(assembly, ".L%d_%" G_GINT64_MODIFIER "x: ", reader->section,
                                reader->row.address);
     /* llvm-objdump gives a lock prefix a row of its own. */
     if (reader->has_lock)
         g_string_append(assembly, "lock ");
-    reader->has_lock = strcmp(g_strchomp(text->str), "lock") == 0;
+    reader->has_lock = strcmp(text->str, "lock") == 0;
     if (!reader->has_lock)
         g_string_append(assembly, text->str);
 }
 
-static char *rows_as_assembly(const Source *source, const char *text)
+/* The assembler takes each name once. */
+static void append_function(GString *assembly, GHashTable *counts, char *name)
+{
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, g_strdelimit(name, "\"\\", '_'))) + 1;
+    g_hash_table_insert(counts, g_strdup(name), GINT_TO_POINTER(count));
+    if (count > 1)
+        g_string_append_printf(assembly, "\"%s.%d\":", name, count);
+    else
+        g_string_append_printf(assembly, "\"%s\":", name);
+}
+
+static char *rows_as_assembly(const Source *source, const char *text, bool is_labelled)
 {
     GString *assembly = g_string_new(NULL);
-    g_auto(Reader) reader = reader_new(source, text);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(Reader) reader = reader_new(source, text, is_labelled);
     while (next_row(&reader)) {
         if (reader.row.function->len)
-            g_string_append_printf(assembly,
-                                   "\"%s\":", g_strdelimit(reader.row.function->str, "\"\\", '_'));
+            append_function(assembly, counts, reader.row.function->str);
         if (reader.row.kind == ROW_LABEL)
-            g_string_append_printf(assembly, ".L%d%s:", reader.functions, reader.row.text->str);
-        else if (is_code(source, &reader.row))
+            g_string_append_printf(assembly, ".L%d_%s:", reader.functions, reader.row.text->str);
+        else if (is_code(&reader))
             append_instruction(assembly, &reader);
         else if (reader.row.kind == ROW_NOTHING && strstr(reader.line->str, "LLVM-MCA-"))
             g_string_append(assembly, reader.line->str);
         g_string_append_c(assembly, '\n');
     }
     return g_string_free(assembly, false);
+}
+
+/* Other refused lines matter only inside a kernel. */
+static void note_refused_branches(const Source *source, const char *assembly)
+{
+    g_auto(GStrv) lines = split_lines(assembly);
+    int line_count = (int)g_strv_length(lines);
+    for (int i = 0; i < listing_count(source->listing); i++) {
+        const Statement *refused = statement_at(source, i);
+        if (!is_refusal(refused) || refused->line > line_count)
+            continue;
+        const char *line = lines[refused->line - 1];
+        if (matches(BRANCH, strstr(line, ": ") ? strstr(line, ": ") + 2 : line))
+            note(source->notes, refused->line,
+                 "this branch cannot be read, so loops may be missed");
+    }
 }
 
 /* Another architecture's bytes would often decode, to other instructions. */
@@ -308,12 +412,17 @@ bool read_disassembly(Source *source, const char *text, const ReadOptions *optio
 {
     if (!check_format(source, text, error))
         return false;
+    source->form = FORM_DISASSEMBLY;
     /* Markers are comments, which only the assembler reads. */
-    if (survey(source, text) && !strstr(text, "LLVM-MCA-")) {
+    if (!options->is_labelled && survey(source, text) && !strstr(text, "LLVM-MCA-")) {
         decode_rows(source, text);
         return true;
     }
-    g_autofree char *assembly = rows_as_assembly(source, text);
-    ReadOptions as_gnu = {.syntax = options->syntax};
-    return read_assembly(source, assembly, &as_gnu, error);
+    g_autofree char *rows = rows_as_assembly(source, text, options->is_labelled);
+    ReadOptions as_gnu = {.syntax = options->syntax, .has_source = options->has_source};
+    g_autofree char *assembly = label_offsets(source, rows, &as_gnu);
+    if (!read_assembly(source, assembly, &as_gnu, error))
+        return false;
+    note_refused_branches(source, assembly);
+    return true;
 }

@@ -139,7 +139,7 @@ static char *loop_origin(const Source *source, const Graph *graph, const Loop *l
 {
     int index = graph->statements[loop->header];
     const Statement *header = statement_at(source, index);
-    if (source->form != FORM_ASSEMBLY && header->size)
+    if (source->form == FORM_DISASSEMBLY && header->size)
         return g_strdup_printf("loop at 0x%" G_GINT64_MODIFIER "x", header->address);
     for (int edge = graph->in.start[loop->header];
          source->form == FORM_ASSEMBLY && edge < graph->in.start[loop->header + 1]; edge++) {
@@ -207,17 +207,26 @@ static bool has_named_function(const GArray *functions)
     return functions->len > 1 || (functions->len && g_array_index(functions, Function, 0).name);
 }
 
+/* Text with code around a loop is a function, even without a name. */
+static bool has_code_around_loop(const Source *source)
+{
+    g_autoptr(Graph) graph = graph_new(source, 0, listing_count(source->listing));
+    g_autoptr(GArray) loops = innermost_loops(graph);
+    return loops->len > 0 && (int)g_array_index(loops, Loop, 0).body->len < graph->count;
+}
+
 bool is_whole_program(const Source *source)
 {
     g_autoptr(GArray) functions = find_functions(source);
-    return has_named_function(functions) && has_return(source);
+    return (has_named_function(functions) && has_return(source)) || has_code_around_loop(source);
 }
 
 static GPtrArray *unmarked_fragments(const Source *source, const GArray *functions)
 {
     GPtrArray *fragments = fragment_array_new();
-    bool is_snippet = source->form == FORM_BARE_DISASSEMBLY ||
-                      (source->form == FORM_ASSEMBLY && !has_named_function(functions));
+    bool is_snippet = (source->form == FORM_BARE_DISASSEMBLY ||
+                       (source->form == FORM_ASSEMBLY && !has_named_function(functions))) &&
+                      !has_code_around_loop(source);
     guint loops = 0;
     for (guint i = 0; !is_snippet && i < functions->len; i++)
         loops += add_loops(source, &g_array_index(functions, Function, i), fragments);
@@ -344,6 +353,18 @@ bool set_instruments(const Source *source, GPtrArray *fragments, bool like_llvm_
     return true;
 }
 
+/* Arm's low-overhead loops run this branch once, and then repeat the body without it. */
+static void drop_loop_end(const Source *source, Fragment *fragment)
+{
+    GArray *steps = fragment->steps;
+    const Statement *last = statement_at(source, g_array_index(steps, Step, steps->len - 1).index);
+    if (steps->len == 1 || !matches("^(t2LE(Update)?|MVE_LETP)$", last->opcode))
+        return;
+    g_array_set_size(steps, steps->len - 1);
+    note(source->notes, user_line(source, last->line),
+         "the le or letp that closes a loop costs nothing after the first trip, so it is left out");
+}
+
 GPtrArray *find_fragments(const Source *source, GError **error)
 {
     bool has_markers = false;
@@ -357,6 +378,8 @@ GPtrArray *find_fragments(const Source *source, GError **error)
     }
     if (fragments->len == 1 && !((Fragment *)fragments->pdata[0])->steps->len)
         g_ptr_array_set_size(fragments, 0);
+    for (guint i = 0; target_is(source->target, "ARM") && i < fragments->len; i++)
+        drop_loop_end(source, fragments->pdata[i]);
     if (!set_instruments(source, fragments, false, error))
         return NULL;
     guint next = 0;

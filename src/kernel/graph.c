@@ -64,18 +64,19 @@ static bool *find_padding(const Places *places, int first, int end)
     if (source->form == FORM_ASSEMBLY)
         return is_padding;
     g_autofree bool *is_target = g_new0(bool, end - first + 1);
+    bool knows_targets = source->form != FORM_BARE_DISASSEMBLY;
     for (int i = first; i < end; i++) {
         int place = place_of(places, statement_at(source, i));
         if (place != NO_NODE)
-            is_target[place - first] = true;
+            is_target[place - first] = knows_targets = true;
     }
     bool before_target = true;
     for (int i = end - 1; i >= first; i--) {
         const Statement *statement = statement_at(source, i);
         if (statement->kind != STATEMENT_INSTRUCTION)
             continue;
-        is_padding[i - first] = statement->is_nop && !is_target[i - first] &&
-                                (before_target || source->form == FORM_BARE_DISASSEMBLY);
+        is_padding[i - first] =
+            statement->is_nop && !is_target[i - first] && (before_target || !knows_targets);
         before_target = is_target[i - first] || is_padding[i - first];
     }
     bool is_dead = false;

@@ -38,6 +38,7 @@ static inline bool dominates(const Dominance *header, const Dominance *node)
 
 typedef struct {
     GArray *path;  /* the nodes of one trip, from the first in the text on */
+    GArray *body;  /* all its nodes */
     int header;    /* the node through which it is entered */
     bool branches; /* there are other ways round */
 } Loop;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernel/lines.h"
+#include "kernel/pastes.h"
 #include "support/files.h"
 
 enum { MOST_COMPILERS = 4 };
@@ -25,11 +25,6 @@ static const struct {
     [LANGUAGE_PREPROCESSED] = {NULL, {"clang-22", "clang", "cc"}, "(rustc|flang)[^/]*$"},
 };
 
-static bool has_line(const char *text, const char *pattern)
-{
-    return g_regex_match(regex_of(pattern), text, 0, NULL);
-}
-
 static bool is_ir(const char *bytes)
 {
     return g_str_has_prefix(bytes, "BC\xC0\xDE") || g_str_has_prefix(bytes, "\xDE\xC0\x17\x0B") ||
@@ -43,13 +38,13 @@ static bool has_directives(const char *path, const char *text)
 {
     if (g_str_has_suffix(path, ".S") || g_str_has_suffix(path, ".sx"))
         return strstr(text, "#include") || strstr(text, "#define") || strstr(text, "#if");
-    bool has_conditional =
-        strstr(text, "endif") && has_line(text, "(?m)^[ \\t]*#[ \\t]*endif\\b") &&
-        has_line(text, "(?m)^(\\xef\\xbb\\xbf)?[ \\t]*#[ \\t]*if(n?def)?\\b");
+    bool has_conditional = strstr(text, "endif") &&
+                           has_line(text, "(?m)^[ \\t]*#[ \\t]*endif\\b") &&
+                           has_line(text, "(?m)^(\\xef\\xbb\\xbf)?[ \\t]*#[ \\t]*if(n?def)?\\b");
     bool has_macro = (strstr(text, "#define") || strstr(text, "#include")) &&
                      has_line(text, "(?m)^(\\xef\\xbb\\xbf)?[ \\t]*#(define[ \\t]+\\w|include[ "
                                     "\\t]*[<\"][^>\"]+[>\"]\\s*$)");
-    return (has_conditional || has_macro) && !looks_like_disassembly(text);
+    return (has_conditional || has_macro) && !looks_like_disassembly(text) && !find_paste(text);
 }
 
 Language language_of(const char *path, const char *bytes)
@@ -152,8 +147,8 @@ static void add_driver_flags(GPtrArray *command, const GPtrArray *flags,
 {
     Language language = compilation->source->language;
     aim_at_cpu(command, flags, compilation);
-    add_words(command, language == LANGUAGE_PREPROCESSED ? "-E -x assembler-with-cpp" : "-S -O2 -g1",
-              NULL);
+    add_words(command,
+              language == LANGUAGE_PREPROCESSED ? "-E -x assembler-with-cpp" : "-S -O2 -g1", NULL);
     if (language == LANGUAGE_IR)
         add_words(command, "-x ir", NULL);
     /* IR is taken as it stands, as llc takes it, unless the flags ask for optimisation. */

@@ -16,6 +16,17 @@ bool next_line(const char **cursor, GString *line)
     return true;
 }
 
+char **split_lines(const char *text)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    g_autoptr(GString) line = g_string_new(NULL);
+    while (next_line(&text, line))
+        g_ptr_array_add(lines, g_strdup(line->str));
+    g_ptr_array_add(lines, g_strdup(""));
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, false);
+}
+
 const char *skip_blanks(const char *text)
 {
     return text + strspn(text, " \t");
@@ -36,9 +47,22 @@ GRegex *regex_of(const char *pattern)
     return regex;
 }
 
+bool has_line(const char *text, const char *pattern)
+{
+    return g_regex_match(regex_of(pattern), text, 0, NULL);
+}
+
 bool matches(const char *pattern, const char *text)
 {
-    return strlen(text) <= MAX_MATCHED_LENGTH && g_regex_match(regex_of(pattern), text, 0, NULL);
+    return strlen(text) <= MAX_MATCHED_LENGTH && has_line(text, pattern);
+}
+
+char **groups_of(const char *pattern, const char *text)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    return strlen(text) <= MAX_MATCHED_LENGTH && g_regex_match(regex_of(pattern), text, 0, &match)
+               ? g_match_info_fetch_all(match)
+               : NULL;
 }
 
 void rewrite(GString *line, const char *pattern, const char *replacement)

@@ -50,7 +50,8 @@ static GPtrArray *read_fragments(const Loader *loader, const Input *input, Sourc
     FunctionFilter filter = {wants_function, &(FilterContext){loader, input->stem}};
     ReadOptions how = {.syntax = loader->options->syntax,
                        .filter = loader->selection ? &filter : NULL};
-    if (source->language != LANGUAGE_IR && !refuse_foreign_file(input->path, input->bytes, input->length, error))
+    if (source->language != LANGUAGE_IR &&
+        !refuse_foreign_file(input->path, input->bytes, input->length, error))
         return NULL;
     if (is_table(input->path)) {
         g_autofree char *text = text_from_bytes(input->bytes, input->length, input->path, error);
@@ -148,7 +149,11 @@ static bool load_input(Loader *loader, Input input, GError **error)
     g_autoptr(Notes) notes = notes_new(input.path);
     bool loaded = true;
     for (int i = 0; loaded && i < (has_variants ? options->variant_count : 1); i++) {
-        g_auto(Source) source = {.target = loader->target, .path = input.path, .notes = notes, .language = language, .scratch = &loader->scratch};
+        g_auto(Source) source = {.target = loader->target,
+                                 .path = input.path,
+                                 .notes = notes,
+                                 .language = language,
+                                 .scratch = &loader->scratch};
         input.variant = has_variants ? &options->variants[i] : NULL;
         loaded = add_kernels(loader, &input, &source, error);
     }

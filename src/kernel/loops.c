@@ -104,6 +104,7 @@ static int by_position(const void *one, const void *other)
 static void loop_clear(void *loop)
 {
     g_array_unref(((Loop *)loop)->path);
+    g_array_unref(((Loop *)loop)->body);
 }
 
 GArray *innermost_loops(const Graph *graph)
@@ -124,7 +125,7 @@ GArray *innermost_loops(const Graph *graph)
             nodes[g_array_index(body, int, j)].has_loop = true;
         if (finding != INNERMOST_LOOP)
             continue;
-        Loop loop = {one_trip(graph, nodes, header), header, false};
+        Loop loop = {one_trip(graph, nodes, header), g_array_copy(body), header, false};
         for (guint j = 0; j < body->len; j++)
             loop.branches |= forks(graph, nodes, header, g_array_index(body, int, j));
         start_at_top(loop.path);

@@ -10,6 +10,16 @@ static bool is_instruction(const Source *source, int index)
            statement_at(source, index)->kind == STATEMENT_INSTRUCTION;
 }
 
+/* Where a branch lands on a refused line, the graph goes on with the next instruction. */
+static bool check_landing(const Source *source, const Statement *branch, int next, GError **error)
+{
+    for (int i = next - 1; branch->target && i >= 0 && !is_instruction(source, i); i--)
+        if (statement_at(source, i)->kind == STATEMENT_LABEL &&
+            g_str_equal(statement_at(source, i)->text, branch->target))
+            return check_statements(source, i, next, error);
+    return true;
+}
+
 /* What lies between a fragment's instructions must be sound too, or some would go missing unseen.
  */
 static bool check_gaps(const Source *source, const Fragment *fragment, GError **error)
@@ -21,6 +31,10 @@ static bool check_gaps(const Source *source, const Fragment *fragment, GError **
     for (guint i = 0; i < fragment->steps->len; i++) {
         int index = g_array_index(fragment->steps, Step, i).index;
         Flow flow = statement_at(source, index)->flow;
+        int next = g_array_index(fragment->steps, Step, (i + 1) % fragment->steps->len).index;
+        if (source->form != FORM_ASSEMBLY &&
+            !check_landing(source, statement_at(source, index), next, error))
+            return false;
         if (i + 1 == fragment->steps->len || (flow != FLOW_NEXT && flow != FLOW_BRANCH))
             continue;
         int end = index + 1;

@@ -64,7 +64,7 @@ static int statements_holding(const Source *source, int index, const char *bytes
         if (index + count >= listing_count(source->listing))
             return 0;
         const Statement *next = statement_at(source, index + count);
-        if (next->kind == STATEMENT_LABEL)
+        if (next->kind == STATEMENT_LABEL || next->kind == STATEMENT_COMMENT)
             continue;
         size_t size = (size_t)next->size;
         if (size == 0 || size > left || memcmp(next->bytes, bytes, size) != 0)
@@ -80,6 +80,8 @@ static const char *iaca_bytes(const Target *target)
     return target_is(target, "X86") ? "\x64\x67\x90" : "\xd5\x03\x20\x1f";
 }
 
+static const char MSVC_BEGIN[] = "\x65\xc6\x04\x25\x6f\0\0\0\x6f";
+
 /* On x86 the last byte of the move, which is 0, makes a chance match rare enough. */
 bool may_hold_marker(const Target *target, const uint8_t *code, size_t size)
 {
@@ -89,13 +91,32 @@ bool may_hold_marker(const Target *target, const uint8_t *code, size_t size)
         if (code[i] == (uint8_t)bytes[0] && memcmp(code + i, bytes, length) == 0 &&
             (code[i - 1] == 0 || !target_is(target, "X86")))
             return true;
+    for (size_t i = 0; i + sizeof MSVC_BEGIN - 1 <= size; i++)
+        if (code[i] == (uint8_t)MSVC_BEGIN[0] &&
+            memcmp(code + i, MSVC_BEGIN, sizeof MSVC_BEGIN - 1) == 0)
+            return true;
     return false;
+}
+
+/* MSVC has no inline assembly for x86-64, so there IACA stores 111 at gs:111, or 222 at gs:222. */
+static bool read_msvc_marker(const Source *source, int index, Marker *marker)
+{
+    g_autofree char *text = listing_print(source->listing, index);
+    bool begins = matches("\\$(111|0x6f), %gs:\\1$|gs:\\[(111|0x6f)\\], \\2$", text);
+    if (!begins && !matches("\\$(222|-34|-?0x(de|22)), %gs:(222|0xde)$|"
+                            "gs:\\[(222|0xde)\\], (222|-34|-?0x(de|22))$",
+                            text))
+        return false;
+    *marker = (Marker){FAMILY_IACA, begins, g_strdup(""), 1};
+    return true;
 }
 
 /* A move of 111 or 222 to a fixed register, and then some odd bytes. */
 static bool read_iaca_marker(const Source *source, int index, Marker *marker)
 {
     const char *opcode = statement_at(source, index)->opcode;
+    if (g_str_equal(opcode, "MOV8mi"))
+        return read_msvc_marker(source, index, marker);
     if (!g_str_has_prefix(opcode, "MOV"))
         return false;
     int length = statements_holding(source, index + 1, iaca_bytes(source->target));

@@ -23,18 +23,7 @@ typedef struct {
     int errors;
 } Attempt;
 
-static char **split_lines(const char *text)
-{
-    GPtrArray *lines = g_ptr_array_new();
-    g_autoptr(GString) line = g_string_new(NULL);
-    while (next_line(&text, line))
-        g_ptr_array_add(lines, g_strdup(line->str));
-    g_ptr_array_add(lines, g_strdup("")); /* errors at the end of the file are on this one */
-    g_ptr_array_add(lines, NULL);
-    return (char **)g_ptr_array_free(lines, false);
-}
-
-static bool is_error(const Statement *statement)
+bool is_refusal(const Statement *statement)
 {
     return statement->kind == STATEMENT_ERROR && !matches(UNDEFINED_LABEL, statement->text);
 }
@@ -45,7 +34,7 @@ static Attempt parse(const Source *source, const char *text, const ParseOptions 
     Attempt attempt = {
         listing_parse(source->target, source->path, text, strlen(text), options, error), 0};
     for (int i = 0; attempt.listing && i < listing_count(attempt.listing); i++)
-        attempt.errors += is_error(&listing_statements(attempt.listing)[i]);
+        attempt.errors += is_refusal(&listing_statements(attempt.listing)[i]);
     return attempt;
 }
 
@@ -59,19 +48,42 @@ static void keep_better(Attempt *best, Attempt other)
     }
 }
 
-static char *repair_refused_lines(const Source *source, const char *text, const Listing *listing)
+/* A line of source can pass for an instruction, but it names no register. */
+static bool is_source_line(const Statement *refused, const char *line)
+{
+    return strstr(refused->text, "mnemonic") &&
+           !matches("(?i)%\\w|[\\s,\\[]([xyz]mm|[rxwvqds])\\d|\\b[re]([a-d]x|[sd]i)\\b", line);
+}
+
+/* Prose after a semicolon is refused, where a second statement would have a register. */
+static bool has_semicolon_comment(const char *text, const Listing *listing)
+{
+    g_auto(GStrv) lines = split_lines(text);
+    int line_count = (int)g_strv_length(lines);
+    for (int i = 0; i < listing_count(listing); i++) {
+        const Statement *refused = &listing_statements(listing)[i];
+        if (is_refusal(refused) && refused->line <= line_count &&
+            matches("^\\s*;|^\\s*[^.\\s][^#/]*\\s;(?!.*%[a-z])", lines[refused->line - 1]))
+            return true;
+    }
+    return false;
+}
+
+static char *repair_refused_lines(const Source *source, const char *text, const Listing *listing,
+                                  bool has_source)
 {
     g_auto(GStrv) lines = split_lines(text);
     int line_count = (int)g_strv_length(lines);
     int done = 0;
     for (int i = 0; i < listing_count(listing); i++) {
         const Statement *refused = &listing_statements(listing)[i];
-        if (!is_error(refused) || refused->line <= done || refused->line > line_count)
+        if (!is_refusal(refused) || refused->line <= done || refused->line > line_count)
             continue;
         done = refused->line;
         g_autofree char *line = lines[done - 1];
         bool harmless = matches(HARMLESS_DIRECTIVE, line) && !matches(REPAIRED_DIRECTIVE, line);
-        lines[done - 1] = harmless ? g_strdup("") : repair_line(source->target, line);
+        bool is_dropped = harmless || (has_source && is_source_line(refused, line));
+        lines[done - 1] = is_dropped ? g_strdup("") : repair_line(source->target, line);
         if (harmless) {
             const char *directive = skip_blanks(line);
             note(source->notes, user_line(source, done),
@@ -93,11 +105,27 @@ bool read_assembly(Source *source, const char *text, const ReadOptions *options,
     if (how.intel && !options->syntax && source->form == FORM_ASSEMBLY)
         note(source->notes, 0, "read as Intel syntax, since its registers have no %%");
 
-    Attempt best = parse(source, prepared, &how, error);
+    bool has_semicolons = !options->separates_statements && strchr(prepared, ';');
+    bool are_comments = has_semicolons && how.intel && !strstr(prepared, ".intel_syntax");
+    Attempt best = {0};
+    if (!are_comments) {
+        best = parse(source, prepared, &how, error);
+        are_comments =
+            has_semicolons && best.errors && has_semicolon_comment(prepared, best.listing);
+    }
+    if (are_comments) {
+        if (!how.intel)
+            note(source->notes, 0, "a semicolon is read as the start of a comment");
+        g_autofree char *old = prepared;
+        prepared = with_semicolon_comments(old);
+        listing_free(best.listing);
+        best = parse(source, prepared, &how, error);
+    }
     if (!best.listing)
         return false;
     if (best.errors) {
-        g_autofree char *repaired = repair_refused_lines(source, prepared, best.listing);
+        g_autofree char *repaired =
+            repair_refused_lines(source, prepared, best.listing, options->has_source);
         keep_better(&best, parse(source, repaired, &how, NULL));
         how.masm_integers = !how.masm_integers;
         if (best.errors)
@@ -116,7 +144,7 @@ bool check_statements(const Source *source, int first, int end, GError **error)
     int last_line = 0;
     for (int i = first; i < end; i++) {
         const Statement *refused = statement_at(source, i);
-        if (!is_error(refused) || refused->line == last_line || count++ >= MAX_ERRORS_SHOWN)
+        if (!is_refusal(refused) || refused->line == last_line || count++ >= MAX_ERRORS_SHOWN)
             continue;
         last_line = refused->line;
         g_autofree char *place = place_text(source->path, user_line(source, refused->line));

@@ -159,6 +159,10 @@ GPtrArray *load_regions(Target *target, const char *path, const RegionOptions *o
     if (!fragments)
         return NULL;
     note_dropped_encodings(&source, bytes);
+    if (language_of(path, bytes) == LANGUAGE_PREPROCESSED)
+        note(source.notes, 0,
+             "its directives of C count as comments, as in llvm-mca, so every arm of an #if is "
+             "simulated; a sweep preprocesses it");
     note_other_readings(&source, fragments);
     GPtrArray *regions = lower_regions(&source, fragments, options, error);
     warn_about_target(target, warnings);

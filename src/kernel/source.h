@@ -3,6 +3,7 @@
 #ifndef MCA_SWEEP_KERNEL_SOURCE_H
 #define MCA_SWEEP_KERNEL_SOURCE_H
 
+#include "kernel/lines.h"
 #include "kernel/load.h"
 #include "kernel/notes.h"
 #include "kernel/scratch.h"
@@ -66,6 +67,9 @@ typedef struct {
     const char *syntax;           /* as in LoadOptions */
     bool like_llvm_mca;           /* where both readings work, take llvm-mca's over GNU as's */
     const FunctionFilter *filter; /* for object files, or NULL */
+    bool separates_statements;    /* A semicolon does, even in Intel syntax. */
+    bool is_labelled;             /* a listing in which labels take the place of addresses */
+    bool has_source;              /* Lines of the source may remain among the instructions. */
 } ReadOptions;
 
 bool is_binary(const char *bytes, size_t length);
@@ -73,6 +77,7 @@ bool is_binary(const char *bytes, size_t length);
 bool read_source(Source *source, const char *bytes, size_t length, const ReadOptions *options,
                  GError **error);
 bool read_assembly(Source *source, const char *text, const ReadOptions *options, GError **error);
+bool is_refusal(const Statement *statement); /* an error that loses an instruction */
 /* Fails if there are error statements between two indices, and names the first few. */
 bool check_statements(const Source *source, int first, int end, GError **error);
 
@@ -80,13 +85,27 @@ bool check_statements(const Source *source, int first, int end, GError **error);
 bool refuse_foreign_file(const char *path, const char *bytes, size_t length, GError **error);
 
 /* dialect.c: each result has the lines of its argument, one for one. */
+typedef struct {
+    const char *backend; /* NULL: all */
+    const char *pattern;
+    const char *replacement;
+} Rewrite;
+
+void apply_rewrite(const Target *target, const Rewrite *rule, GString *line);
+void make_blanks_plain(GString *line);
 char *prepare_assembly(const Target *target, const char *text, bool decodes);
+char *with_semicolon_comments(const char *text);
 char *repair_line(const Target *target, const char *line);
 bool looks_like_intel(const Target *target, const char *text);
 
 /* disassembly.c */
+#define RUST_PATH "^\\s*(<(?:[^<>]++|(?1))*>)::" /* <T as Trait>::f<U> is not objdump's <name> */
 bool looks_like_disassembly(const char *text);
 bool read_disassembly(Source *source, const char *text, const ReadOptions *options, GError **error);
+
+/* offsets.c: defines the labels that stand for offsets in a function, such as .Lplus1_2c. */
+#define OFFSET_LABEL ".Lplus"
+char *label_offsets(const Source *source, const char *assembly, const ReadOptions *options);
 
 /* hex.c: a fragment for each good row. */
 GPtrArray *read_hex_blocks(Source *source, const char *text, GError **error);
@@ -99,7 +118,7 @@ char *compile_source(Source *source, const char *bytes, size_t length, const Loa
 /* compiler_target.c */
 char *cpu_flag(const Target *target);
 const char *generic_cpu_flag(const Target *target); /* one that old compilers know, or NULL */
-char *target_flag(const Target *target); /* for clang */
+char *target_flag(const Target *target);            /* for clang */
 
 /* markers.c: a fragment for each region that is not empty; NULL on error. Without markers, no
  * fragment.

@@ -168,13 +168,18 @@ def test_a_stripped_library_keeps_its_exported_names(run, tool):
     assert table(run, "p.so") == table(run, "p.o")
 
 
-def test_a_listing_without_addresses_is_one_kernel(run, tool, tmp_path):
-    tool(f"{X86_GCC} -O2 -c p.c")
-    found = [loops_in(run, tmp_path, tool(command)) for command in [
-        "x86_64-linux-gnu-objdump -d --no-addresses p.o",
-        "x86_64-linux-gnu-objdump -d --no-addresses --no-show-raw-insn p.o",
-        "llvm-objdump-22 -d --no-leading-addr --no-show-raw-insn p.o"]]
-    assert list(found[0]) == ["p"] and found[0] == found[1] == found[2]
+@pytest.mark.parametrize("flags", ["-O2 -c", "-O3 -march=skylake -shared -fPIC", "-Os -c"])
+def test_a_listing_without_addresses_has_the_same_loops(run, tool, tmp_path, flags):
+    tool(f"{X86_GCC} {flags} p.c -o p.o")
+    expected = table(run, "p.o")
+    for command in ["x86_64-linux-gnu-objdump -d --no-addresses p.o",
+                    "x86_64-linux-gnu-objdump -d --no-addresses --no-show-raw-insn p.o",
+                    "x86_64-linux-gnu-objdump -d --no-addresses --no-show-raw-insn -Mintel p.o",
+                    "llvm-objdump-22 -d --no-leading-addr --no-show-raw-insn p.o"]:
+        assert loops_in(run, tmp_path, tool(command)) == expected, command
+    rows = tool("x86_64-linux-gnu-objdump -d p.o").split(b"\n")
+    cut = [b"".join(row.split(b"\t")[2:3]) if b"\t" in row else row for row in rows]
+    assert loops_in(run, tmp_path, b"\n".join(cut)) == expected
 
 
 def test_variants_name_flags_or_compilers(run, tool):

@@ -53,9 +53,10 @@ TEST(a_switch_stays_inside_its_loop)
                  "k:f:1=jmpq,incq,jmp,jne"));
 }
 
-TEST(a_snippet_is_one_kernel_whatever_it_holds)
+TEST(a_snippet_is_one_kernel_unless_it_has_code_around_a_loop)
 {
-    CU_ASSERT(is(loops_in("neg %r8\ntop: inc %r9\njne top\n"), "k=negq,incq,jne"));
+    CU_ASSERT(is(loops_in("top: js on\nneg %r8\non: inc %r9\njne top\n"), "k=js,negq,incq,jne"));
+    CU_ASSERT(is(loops_in("neg %r8\ntop: inc %r9\njne top\n"), "k:1=incq,jne"));
 }
 
 TEST(a_delay_slot_belongs_to_its_loop)

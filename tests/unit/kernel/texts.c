@@ -51,7 +51,7 @@ TEST(labels_and_literals_are_read_as_gnu_as_reads_them)
                ->outline,
            "k:f:1=subs,b.ne"));
     CU_ASSERT(is(load("sifive-u74", "10: mul a0, a0, a1\nbnez a0, 10b\nj 2f\n")->outline,
-                 "k=mul,bnez,j"));
+                 "k:1=mul,bnez"));
 }
 
 TEST(encoded_instructions_are_decoded)
