@@ -91,6 +91,19 @@ static int compare_canaries(const void *a, const void *b)
     return compare_doubles(&((const Estimate *)a)->canary, &((const Estimate *)b)->canary);
 }
 
+/* Moves the later values that are near `center` up behind the first `kept`, and counts them in. */
+static int add_agreeing(double *values, int kept, int count, double center, double tolerance)
+{
+    for (int i = kept; i < count; i++) {
+        const double value = values[i];
+        if (fabs(value / center - 1) <= tolerance) {
+            values[i] = values[kept];
+            values[kept++] = value;
+        }
+    }
+    return kept;
+}
+
 Figure combine_estimates(const Estimate *estimates, int count, double lone, Agreement wanted)
 {
     if (count == 0)
@@ -102,6 +115,12 @@ Figure combine_estimates(const Estimate *estimates, int count, double lone, Agre
     for (int i = 0; i < count; i++) {
         values[i] = sorted[i].cycles;
         quiet += sorted[i].canary <= lone * LONE_CANARY;
+    }
+    if (quiet < wanted.count && 3 * quiet >= wanted.count && count >= wanted.count) {
+        Figure figure = figure_of(values, quiet, wanted.spread);
+        if (figure.steadiness == STEADY &&
+            add_agreeing(values, quiet, count, figure.cycles, wanted.spread) >= wanted.count)
+            return figure_of(values, wanted.count, 2 * wanted.spread);
     }
     double allowance = fmin(sqrt((double)quiet / wanted.count), WIDEST_ALLOWANCE);
     Figure figure = figure_of(values, MAX(quiet, MIN(count, 3)), wanted.spread * allowance);

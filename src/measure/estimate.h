@@ -49,9 +49,11 @@ typedef struct {
 typedef struct {
     int count;
     double spread;
+    int frames; /* in each; at most MAX_FRAMES */
 } Agreement;
 
-/* The median of the estimates that had the core to themselves, or else of the quietest few. */
+/* The median of the estimates that had the core to themselves, or else of the quietest few. A
+ * third of those wanted will do if others bear them out, as with work that no neighbour slows. */
 Figure combine_estimates(const Estimate *estimates, int count, double lone, Agreement wanted);
 
 /* The median and spread of values, which it sorts. It is steady up to a spread of `tolerance`. */

@@ -8,7 +8,7 @@
 enum {
     /* Long beside the clock's grain, and short beside the pauses of a neighbour on the core. */
     RUN_TICKS = 3000,
-    TOTAL_TICKS = 8000000,
+    FRAME_TICKS = 8000, /* Slower work gets fewer frames. */
     FEWEST_FRAMES = 8,
     WARM_UP_RUNS = 8,
     CHAIN_TRIPS = 2,
@@ -81,16 +81,17 @@ double cycles_per_tick(void)
            (least_time(multiply, 2 * TRIPS, NO_COUNTER) - least_time(multiply, TRIPS, NO_COUNTER));
 }
 
-void take_frames(const RoutinePair *pair, int counter, Frames *frames)
+void take_frames(const RoutinePair *pair, int counter, int most_frames, Frames *frames)
 {
     uint64_t rounds = 1 + (uint64_t)(RUN_TICKS / least_time(pair->longer, 1, counter));
     frames->extra_work = pair->extra_work * (double)rounds;
     frames->chain_cycles =
         counter == NO_COUNTER ? EXTRA_CHAIN_TRIPS * CHAIN_LINKS * multiplication_latency() : 0;
     uint32_t seed = (uint32_t)read_counter(NO_COUNTER);
-    double spent = 0;
+    const float allowance = (float)most_frames * FRAME_TICKS;
+    float spent = 0;
     int count = 0;
-    for (; count < MAX_FRAMES && (spent < TOTAL_TICKS || count < FEWEST_FRAMES); count++) {
+    for (; count < most_frames && (spent < allowance || count < FEWEST_FRAMES); count++) {
         Frame frame;
         seed = seed * 1664525 + 1013904223;
         frame.canaries[0] = time_of(canary, CANARY_TRIPS, 0, counter);
@@ -104,7 +105,7 @@ void take_frames(const RoutinePair *pair, int counter, Frames *frames)
         frame.canaries[1] = time_of(canary, CANARY_TRIPS, 0, counter);
         frames->frames[count] = frame;
         /* Being descheduled once must not end it. */
-        spent += fminf(frame.runs[0] + frame.runs[1], TOTAL_TICKS / 32.0F);
+        spent += fminf(frame.runs[0] + frame.runs[1], allowance / 32);
     }
     frames->count = count;
 }
@@ -122,10 +123,11 @@ double cycles_per_tick(void)
     return 0;
 }
 
-void take_frames(const RoutinePair *pair, int counter, Frames *frames)
+void take_frames(const RoutinePair *pair, int counter, int most_frames, Frames *frames)
 {
     (void)pair;
     (void)counter;
+    (void)most_frames;
     frames->count = 0;
 }
 

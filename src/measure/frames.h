@@ -29,6 +29,6 @@ int64_t read_counter(int counter);
 double cycles_per_tick(void);
 
 /* Takes a few milliseconds, and makes no system call but to read the counter. */
-void take_frames(const RoutinePair *pair, int counter, Frames *frames);
+void take_frames(const RoutinePair *pair, int counter, int most_frames, Frames *frames);
 
 #endif

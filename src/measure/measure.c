@@ -32,7 +32,7 @@ static const struct {
 } GUESSES[] = {
     {AS_SPACED, AS_SMALL}, {AS_SMALL, AS_SMALL}, {AS_SMALL, AS_POINTER}, {AS_POINTER, AS_POINTER}};
 
-const Agreement CLOSE_AGREEMENT = {.count = 9, .spread = 0.012};
+const Agreement CLOSE_AGREEMENT = {.count = 9, .spread = 0.012, .frames = MAX_FRAMES};
 
 /* Once a kernel has run for this long, more tries seldom help. */
 static const double PATIENCE_SECONDS = 2;
@@ -169,6 +169,7 @@ static Trial plan_trial(const Stopwatch *stopwatch, const Measurand *measurand)
                    .looping = measurand->looping,
                    .counter = stopwatch->counter,
                    .time_limit = stopwatch->time_limit,
+                   .most_frames = stopwatch->agreement.frames,
                    .copies = {copies, 3 * copies},
                    .filling = pointer(code, GENERAL_REGISTERS)};
 }
@@ -186,11 +187,11 @@ static TrialReport find_registers(Trial *trial)
     return report;
 }
 
-static TrialReport run_routines(const RoutinePair *routines)
+static TrialReport run_routines(const RoutinePair *routines, int most_frames)
 {
     g_autofree Frames *frames = g_new(Frames, 1);
     clock_t start = clock();
-    take_frames(routines, NO_COUNTER, frames);
+    take_frames(routines, NO_COUNTER, most_frames, frames);
     return (TrialReport){.end = TRIAL_TIMED,
                          .counter = COUNT_CLOCK,
                          .estimate = quietest_estimate(frames),
@@ -201,7 +202,7 @@ static void try_once(Stopwatch *stopwatch, Measurand *measurand, Tries *tries)
 {
     TrialReport report;
     if (!measurand->code) {
-        report = run_routines(&measurand->routines);
+        report = run_routines(&measurand->routines, stopwatch->agreement.frames);
     } else if (tries->trial.code) {
         report = run_with_memory(&tries->trial);
     } else {

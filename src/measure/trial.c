@@ -138,7 +138,7 @@ static TrialEnd run_child(const Trial *trial, Frames *frames)
     child_report->counter = counter == NO_COUNTER ? COUNT_CLOCK : trial->counter;
     if (!watch_for_faults(trial->time_limit) || !forbid_system_calls(counter))
         return TRIAL_NO_SANDBOX;
-    take_frames(&pair, counter, frames);
+    take_frames(&pair, counter, trial->most_frames, frames);
     return TRIAL_TIMED;
 }
 

@@ -11,7 +11,8 @@ typedef struct {
     Looping looping;
     TimeSource counter;
     double time_limit; /* CPU seconds */
-    int copies[2];     /* in the short run and in the long one */
+    int most_frames;
+    int copies[2]; /* in the short run and in the long one */
     uint64_t registers[GENERAL_REGISTERS];
     uintptr_t chunks[MAX_CHUNKS]; /* of scratch memory */
     int chunk_count;

@@ -60,6 +60,15 @@ TEST(estimates_from_a_shared_core_are_left_out_however_many_agree)
     CU_ASSERT(combine_estimates(estimates, 0, 500, WANTED).steadiness != STEADY);
 }
 
+TEST(work_that_no_neighbour_slows_needs_fewer_quiet_estimates)
+{
+    Estimate estimates[] = {{3, 500}, {3.01, 790}, {2.99, 800}, {3.4, 700}, {3, 810}, {3, 505}};
+    const Figure figure = combine_estimates(estimates, 6, 500, WANTED);
+    CU_ASSERT(figure.cycles == 3 && figure.steadiness == STEADY);
+    estimates[5].canary = 780;
+    CU_ASSERT_EQUAL(combine_estimates(estimates, 6, 500, WANTED).steadiness, UNSTEADY_SHARED);
+}
+
 static Steadiness steadiness_of(int count, double range)
 {
     g_autofree Estimate *estimates = g_new(Estimate, count);

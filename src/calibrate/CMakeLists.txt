@@ -1,0 +1,1 @@
+add_folder(calibrate USES measure)
