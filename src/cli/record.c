@@ -58,6 +58,25 @@ static bool parse_count(const char *flag, const char *text, int64_t least, uint6
                 flag, least, shown);
 }
 
+static bool awaits_value(const char *word, const GOptionEntry *options)
+{
+    if (word[1] != '-')
+        return g_str_equal(word + strspn(word, "-q"), "o");
+    for (; options->long_name; options++)
+        if (g_str_equal(word + 2, options->long_name))
+            return options->arg != G_OPTION_ARG_NONE;
+    return false;
+}
+
+/* The words from the program's name on are the program's, even if they look like our options. */
+static int count_own_words(int argc, char **argv, const GOptionEntry *options)
+{
+    int count = 1;
+    while (count < argc && *argv[count] == '-' && !g_str_equal(argv[count], "--"))
+        count += 1 + awaits_value(argv[count], options);
+    return MIN(count, argc);
+}
+
 static int record(const RecordRequest *request, bool quiet)
 {
     outlive_signals();
@@ -97,21 +116,14 @@ bool record_command(int argc, char **argv, GError **error)
         {"qemu", 0, 0, G_OPTION_ARG_FILENAME, &request.qemu, "The QEMU to run it with", "PROGRAM"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print only warnings and errors", NULL},
         {0}};
-    /* GLib drops or keeps "--" by what follows it, so it sees only the words before. */
-    int own_count = 1;
-    while (own_count < argc && !g_str_equal(argv[own_count], "--"))
-        own_count++;
-    char **command = own_count < argc ? argv + own_count + 1 : NULL;
+    int own_count = count_own_words(argc, argv, options);
+    request.command = argv + own_count + (g_strcmp0(argv[own_count], "--") == 0);
     if (!parse_options(&own_count, &argv, "-o NAME.trace -- PROGRAM [ARGUMENT...]",
                        "Runs a Linux program for x86-64, AArch64 or RISC-V under QEMU, and records "
                        "its instructions.\nIts input, output and exit status pass through.",
-                       options, error)) {
-        if (!command)
-            g_prefix_error(error, "put -- before the program, if this option is its own: ");
+                       options, error))
         return false;
-    }
-    request.command = command ? command : argv + 1;
-    if (!request.output || !*request.output || !*request.command || (command && own_count > 1))
+    if (!request.output || !*request.output || !*request.command || own_count > 1)
         return fail(error, ERROR_USAGE,
                     "record takes -o NAME.trace, then --, then a program and its arguments; see "
                     "'mca-sweep record --help'");

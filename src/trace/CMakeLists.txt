@@ -1,6 +1,7 @@
 add_folder(trace USES support LIBRARIES PkgConfig::ZSTD PkgConfig::DEFLATE stdc++)
 
 add_library(qemu_plugin MODULE plugin/plugin.c)
+target_compile_definitions(qemu_plugin PRIVATE _GNU_SOURCE)
 # QEMU has no sanitizer's runtime to lend it.
 target_compile_options(qemu_plugin PRIVATE -fno-sanitize=all)
 target_link_options(qemu_plugin PRIVATE -fno-sanitize=all -pthread)

@@ -6,10 +6,11 @@
 
 static InstructionKind classify_x86(const uint8_t *code, unsigned length)
 {
-    static const char prefixes[] = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3";
+    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
+                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
     const uint8_t *last = code + length - 1;
     bool repeats = false;
-    for (; code < last && ((*code & 0xf0) == 0x40 || memchr(prefixes, *code, strlen(prefixes)));
+    for (; code < last && ((*code & 0xf0) == 0x40 || memchr(prefixes, *code, sizeof prefixes));
          code++)
         repeats |= *code == 0xf2 || *code == 0xf3;
     int extension = code < last ? code[1] >> 3 & 7 : -1;

@@ -125,10 +125,11 @@ void functions_add_mapping(Functions *functions, const MappingMessage *mapping)
     g_ptr_array_add(functions->segments, g_memdup2(&segment, sizeof segment));
 }
 
-/* A compiler's copies of `f`, such as `f.constprop.0`, go by its name. */
+/* A compiler's copies of `f`, such as `f.constprop.0`, go by its name. So does `f@plt`, which
+ * is all that leads to a function such as `memcpy` that the library picks for the CPU. */
 static bool name_matches(const char *pattern, const char *name)
 {
-    g_autofree char *original = g_strndup(name, strcspn(name, "."));
+    g_autofree char *original = g_strndup(name, strcspn(name, ".@"));
     if (g_pattern_match_simple(pattern, name) || g_pattern_match_simple(pattern, original))
         return true;
     g_autofree char *source =

@@ -214,7 +214,8 @@ static void note_omissions(Recorder *recorder, const Collected *collected)
              "the program started %" PRIu64 " other process%s by fork, and only the first process "
              "is recorded; if another does the work, record that one",
              collected->forks, collected->forks == 1 ? "" : "es");
-    if (collected->hidden_accesses > collected->recorded / 1000)
+    /* With a later QEMU, those without an address are those whose predicate is empty. */
+    if (recorder->ring->interface == 1 && collected->hidden_accesses > collected->recorded / 1000)
         note(recorder,
              "QEMU gave no addresses for %" PRIu64 " SVE or `dc zva` instructions, which "
              "will not reach the caches; with QEMU_CPU=max,sve=off, libraries use neither",
@@ -270,7 +271,7 @@ static bool explain_absent_plugin(const Recorder *recorder, GError **error)
 
 static bool complete_file(Recorder *recorder, bool whole, RecordOutcome *outcome, GError **error)
 {
-    if (!recorder->ring->attached)
+    if (!recorder->ring->interface)
         return explain_absent_plugin(recorder, error);
     bool replaced = whole && recorder->ring->in_exec;
     int number =

@@ -1,7 +1,7 @@
 """Records real programs, and compares the recordings with Cachegrind's counts.
 
-A Case holds what is known of one program. Each of the steps adds to it, and each of COLUMNS
-prints something of it. With --keep, the results of the slow steps are used again.
+A Case holds what is known of one program, and each of COLUMNS prints something of it. With --keep,
+the recordings and their figures are used again.
 """
 
 import argparse

@@ -63,6 +63,11 @@ def test_input_output_and_status_pass_through(record, recorded):
     assert recorded().command == f"sh -c '{script}' -o --"
 
 
+def test_options_after_the_programs_name_are_its_own(record):
+    assert record("echo", "-q", "-o", "b", "--", "--help").stdout == "-q -o b -- --help\n"
+    assert record("--limit=9", "-qo", "b", "--skip", "1", "echo", "-n", "x").stdout == "x"
+
+
 def test_the_same_run_gives_the_same_file(record, recorded, guest, plain):
     record(guest)
     first = recorded().data
@@ -72,6 +77,7 @@ def test_the_same_run_gives_the_same_file(record, recorded, guest, plain):
     assert {("main", "guest"), ("puts@plt", "guest"), ("puts", "libc.so.6")} <= names
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["-static"], ["-no-pie"], ["-s"]])
 def test_any_way_of_linking_is_divided_into_functions(record, recorded, root, plain, tmp_path,
                                                       flags):
@@ -121,6 +127,11 @@ def test_a_function_is_recorded_with_its_callees(record, recorded, calls_of_work
     record("--function", "descend", guest, deed)
     assert calls_of_work() == calls
     assert not {"main", "puts"} & recorded().by_function().keys()
+
+
+def test_a_function_that_the_library_picks_is_found_by_its_stub(record, recorded, guest):
+    record("--function", "strcmp", guest)
+    assert "strcmp@plt" in recorded().by_function() and "main" not in recorded().by_function()
 
 
 def test_a_function_of_cxx_ends_with_an_exception(record, recorded, tmp_path):
@@ -206,7 +217,8 @@ def test_a_qemu_without_plugins_is_named(record, guest, earlier_is_kept, tmp_pat
     ("./orphan", "its #! line names /absent: No such file"),
     ("./circle", "too many scripts"),
     ("", "then a program"),
-    ("ls -l", "put -- before the program"),
+    ("--limt 5 true", "Unknown option --limt"),
+    ("--limit", "Missing argument"),
     ("--limit 0 true", "--limit takes a number"),
     ("--skip 1.5 true", "--skip takes a number"),
     ("--skip 1G true", "passes all of the"),
@@ -227,3 +239,14 @@ def test_a_wrong_call_is_explained(record, earlier_is_kept, tmp_path, words, mes
 def test_an_unwritable_output_stops_before_the_program_runs(run, guest):
     result = run("record", "-o", "absent/a.trace", guest, status=1)
     assert "absent/a.trace: cannot write" in result.stderr and result.stdout == ""
+
+
+@pytest.mark.slow
+def test_the_manuals_examples_run(root, program, tmp_path):
+    section = (root / "docs/recordings.md").read_text().partition("## Making a recording")[2]
+    commands = section.partition("```sh\n")[2].partition("```")[0]
+    subprocess.run(["sh", "-ec", commands], cwd=tmp_path, check=True,
+                   env={**os.environ, "PATH": f"{program.parent}:{os.environ['PATH']}"})
+    assert (tmp_path / "numbers.txt.gz").exists()
+    assert Recording(tmp_path / "start.trace").instructions == 2_000_000
+    assert "fwrite_unlocked" in Recording(tmp_path / "output.trace").by_function()

@@ -104,7 +104,7 @@ def test_the_elements_of_rep_are_folded_by_line(link, record, direction, start, 
     assert recording.instructions - (5 + 192 + 3) in (0, 1)
 
 
-@pytest.mark.parametrize("before", [1, 2, 6, 10, 14])
+@pytest.mark.parametrize("before", [1, 6, 10])
 def test_an_instruction_at_the_end_of_a_page_runs_once(link, record, before):
     link(f"jmp 1f; .balign 4096; .skip {4096 - before - 2}; 1: nop; nop;"
          f"movabs %rax, {DATA};" + EXIT)

@@ -14,7 +14,7 @@ def set_up(root, tmp_path):
     """Sets up for running, on a system whose tools are those given, as lines of shell."""
     def run_set_up(**changes):
         tools = dict.fromkeys(["cc", "c++", "cmake", "make", "pkg-config", "python3", "clang-22",
-                               "qemu-x86_64"], "true")
+                               "qemu-aarch64"], "true")
         tools.update({"llvm-config": "echo 22.1.0", "sudo": 'exec "$@"',
                       "apt-get": f'echo "$*" >>"{tmp_path}/apt.log"'})
         tools.update({name.replace("_", "-"): line for name, line in changes.items()})
@@ -63,12 +63,12 @@ def test_clang_alone_starts_no_install(set_up):
 
 
 def test_qemu_comes_along_with_other_packages(set_up):
-    _, (_, install) = set_up(pkg_config=NO_GSL, qemu_x86_64=None)
+    _, (_, install) = set_up(pkg_config=NO_GSL, qemu_aarch64=None)
     assert install.split()[-2:] == ["libgsl-dev", "qemu-user"]
 
 
 def test_qemu_alone_starts_no_install(set_up):
-    result, calls = set_up(qemu_x86_64=None)
+    result, calls = set_up(qemu_aarch64=None)
     assert (result.returncode, calls) == (0, [])
 
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT
  * A plugin for qemu-user that tells `mca-sweep record` what a program's first thread does.
  * It is loaded into a program under the GPL, so it uses nothing else of mca-sweep's. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -290,6 +289,6 @@ int qemu_plugin_install(uint64_t id, const QemuInfo *info, int argc, char **argv
     qemu_plugin_register_flush_cb(id, on_flush);
     qemu_plugin_register_vcpu_syscall_cb(id, on_call);
     qemu_plugin_register_vcpu_syscall_ret_cb(id, on_return);
-    ring->attached = true;
+    ring->interface = info->version;
     return 0;
 }

@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     _Alignas(128) _Atomic uint64_t written;
     _Alignas(128) _Atomic uint64_t read;
-    atomic_bool attached; /* the plugin is loaded */
+    atomic_int interface; /* QEMU's version of it; 0 until the plugin is loaded */
     atomic_bool closed;   /* no more is wanted */
     atomic_bool in_exec;  /* it stays set if the call succeeds */
     char exec_path[RING_PATH_BYTES];
