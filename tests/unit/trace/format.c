@@ -83,6 +83,14 @@ TEST(a_recording_reads_back_as_it_was_written)
     g_unlink(path);
 }
 
+static char *bytes_of_loop(const char *path, size_t *length)
+{
+    write_loop(path, 12, 5);
+    char *bytes = NULL;
+    g_file_get_contents(path, &bytes, length, NULL);
+    return bytes;
+}
+
 static bool refused(const char *path, const char *bytes, size_t length)
 {
     replace_file(path, bytes, length);
@@ -94,10 +102,8 @@ static bool refused(const char *path, const char *bytes, size_t length)
 TEST(any_changed_lost_or_added_byte_is_refused)
 {
     g_autofree char *path = temporary_file();
-    write_loop(path, 12, 5);
-    g_autofree char *bytes = NULL;
     size_t length;
-    g_file_get_contents(path, &bytes, &length, NULL);
+    g_autofree char *bytes = bytes_of_loop(path, &length);
     for (size_t i = 0; i < length; i++) {
         CU_ASSERT(refused(path, bytes, i));
         g_autoptr(GString) changed = g_string_new_len(bytes, length);
@@ -191,10 +197,8 @@ TEST(damage_behind_right_checksums_is_refused_or_harmless)
 TEST(a_later_format_is_named)
 {
     g_autofree char *path = temporary_file();
-    write_loop(path, 1, 1);
-    g_autofree char *bytes = NULL;
     size_t length;
-    g_file_get_contents(path, &bytes, &length, NULL);
+    g_autofree char *bytes = bytes_of_loop(path, &length);
     bytes[MAGIC_BYTES] = FORMAT_VERSION + 1;
     replace_file(path, bytes, length);
     g_autoptr(GError) error = NULL;
