@@ -258,6 +258,46 @@ static void apply_rule(PortChoices *choices, const PortChoices *before, const Se
         choices->items[i].ports |= resource_bit(port);
 }
 
+static bool overlap_in_part(ResourceMask a, ResourceMask b)
+{
+    return a & b && a & ~b && b & ~a;
+}
+
+static int count_rivals(const PortChoices *choices)
+{
+    int rivals = 0;
+    for (int i = 0; i < choices->count; i++) {
+        bool is_rival = false;
+        for (int j = 0; j < choices->count; j++)
+            is_rival |= j != i && choices->items[i].ports & choices->items[j].ports;
+        rivals += is_rival;
+    }
+    return rivals;
+}
+
+/* LLVM deals an instruction's ports greedily, which among more than two rivals can leave one with
+ * none. So a piece of work gives up a port that it has gained, if that makes it overlap in part
+ * with another in a way that the model did not have. */
+static void avoid_new_overlaps(PortChoices *choices, const PortChoices *before)
+{
+    for (bool again = count_rivals(choices) > 2; again;) {
+        again = false;
+        for (int i = choices->count - 1; i >= 0; i--) {
+            PortChoice *choice = &choices->items[i];
+            const ResourceMask had = before->items[i].ports;
+            for (int j = 0; j < choices->count; j++) {
+                const ResourceMask other = choices->items[j].ports;
+                if (!overlap_in_part(choice->ports, other) || !(choice->ports & had))
+                    continue;
+                const bool was_within = !(had & ~before->items[j].ports);
+                const ResourceMask lost = choice->ports & ~had & (was_within ? ~other : other);
+                choice->ports &= ~lost;
+                again |= lost != 0;
+            }
+        }
+    }
+}
+
 void choose_ports(PortChoices *choices, const Instruction *stock, const ResourceUse *uses,
                   const Machine *machine, const GPtrArray *rules)
 {
@@ -274,6 +314,7 @@ void choose_ports(PortChoices *choices, const Instruction *stock, const Resource
         if (parameter_matches(&rule->parameter, stock))
             apply_rule(choices, &before, rule, stock, machine);
     }
+    avoid_new_overlaps(choices, &before);
 }
 
 bool may_run_on_port(const Parameter *parameter, const Instruction *instruction,

@@ -232,3 +232,9 @@ def test_the_report_draws_the_baseline_and_names_the_cpu_of_its_front(run, study
     assert {"224 entries", "97 entries", "4 micro-ops a cycle", "48 KiB, 8 ways", "Port0", "Extra",
             "+vfmadd231ps"} <= set(words)
     assert "<h3>Pareto front of skylake" in page
+
+
+def test_a_port_for_everything_leaves_a_division_able_to_issue(study, stored):
+    study("divl %ebx\n" + ADDS, "new_ports = Extra", "runs.Extra.resource.SKLPortAny = no, yes")
+    assert list(stored("status")) == [0, 0]
+    assert stored("resource_cycles")[1, stored("resource").index("Extra")] > 0

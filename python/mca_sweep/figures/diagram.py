@@ -183,7 +183,8 @@ def add_schedulers(layout: Layout, machine: Machine, source: Block, ports: dict[
     pooled = sized(machine, "All schedulers" if own else "Scheduler", BLUE,
                    ("scheduler_size", "entries"), ("issue_width", "issued a cycle"))
     if not own or any(is_limited(values[name]) or name in swept for name in pooled.parameters):
-        layout.links.append((source, *layout.add_row([pooled])))
+        layout.add_row([pooled])
+        layout.links.append((source, pooled))
         source = pooled
     blocks = [Block(scheduler["name"], [f"{scheduler['size']} entries"], BLUE,
                     (f"buffer.{scheduler['name']}",)) for scheduler in own]
