@@ -87,6 +87,11 @@ class SettingMaker
             settings.clear();
         if (with_mechanisms)
             add_mechanisms();
+        return settings;
+    }
+
+    std::vector<Setting> make_edits(bool with_mechanisms)
+    {
         if (random.chance(30))
             add_portable_sizes(with_mechanisms);
         if (random.chance(30))
@@ -226,6 +231,12 @@ std::vector<Setting> random_settings(const Machine &machine, const Kernel &kerne
     return SettingMaker(machine, kernel, random).make(with_mechanisms);
 }
 
+void add_random_edits(Case &test, bool with_mechanisms, Random &random)
+{
+    SettingMaker maker(*target_machine(test.code.target), *test.kernel, random);
+    llvm::append_range(test.settings, maker.make_edits(with_mechanisms));
+}
+
 Case make_case(Target *target, const Listing *listing, const std::vector<int> &indices)
 {
     std::vector<Step> steps;
@@ -321,5 +332,7 @@ Case Pool::random_case(Random &random) const
         instructions /= 2; // The plain simulator is slow.
     made.iterations = random.between(1, 1 + instructions / made.kernel->count);
     made.histogram_bins = random.pick<int>({2, 5, 16, 40});
+    if (!made.settings.empty())
+        add_random_edits(made, with_mechanisms, random);
     return made;
 }

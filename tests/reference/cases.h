@@ -75,6 +75,9 @@ Case make_case(Target *target, const Listing *listing, const std::vector<int> &i
 std::vector<Setting> random_settings(const Machine &machine, const Kernel &kernel,
                                      bool with_mechanisms, Random &random);
 
+// Perhaps portable sizes, and perhaps other ports.
+void add_random_edits(Case &test, bool with_mechanisms, Random &random);
+
 // Ends the program if there is an error: a test cannot go on without its inputs.
 void require_success(const GError *error);
 

@@ -81,6 +81,7 @@ class Session
                 continue;
             test.settings = random_settings(*target_machine(target.get()), *test.kernel,
                                             arguments.mechanisms, random);
+            add_random_edits(test, arguments.mechanisms, random);
             run(test, seed, random);
         }
     }
