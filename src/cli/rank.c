@@ -201,11 +201,19 @@ static bool rank_into_files(const Config *config, const RankRequest *request, GE
     return rank_results(paths, request->json, error);
 }
 
+/* Opening a pipe would take its text from the reader that comes later. */
+static bool is_results_file(const char *path)
+{
+    g_autoptr(Results) results =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? results_open(path, NULL) : NULL;
+    return results || g_str_has_suffix(path, ".h5");
+}
+
 static bool rank(const RankRequest *request, GError **error)
 {
     guint count = g_strv_length(request->files), stored = 0;
     for (guint i = 0; i < count; i++)
-        stored += g_str_has_suffix(request->files[i], ".h5");
+        stored += is_results_file(request->files[i]);
     bool describes_study = request->cpus || request->variants || request->settings ||
                            request->selections || request->model || request->compiler ||
                            request->cflags || request->output;

@@ -77,6 +77,28 @@ static int add_loop(Standings *standings, const char *name, int number)
     return (int)standings->loops->len - 1;
 }
 
+static bool are_twins(const Description *study, int one, int other)
+{
+    return study->kernel_loops && study->kernel_loops[one] > 0 &&
+           study->kernel_loops[one] == study->kernel_loops[other] &&
+           study->elements[one] == study->elements[other] &&
+           !(fabs(study->flops[one] - study->flops[other]) > 0) &&
+           !(fabs(study->bytes_stored[one] - study->bytes_stored[other]) > 0);
+}
+
+/* A loop is repeated where an outer one is unrolled, or a test is moved out of it. The slowest copy
+ * stands for all. */
+static void merge_twins(const Entrant *entrant, GArray *kernels)
+{
+    for (guint i = kernels->len; i-- > 1;) {
+        int *earlier = &g_array_index(kernels, int, i - 1), later = g_array_index(kernels, int, i);
+        if (!are_twins(entrant->study, *earlier, later))
+            continue;
+        *earlier = entrant->cycles[later] > entrant->cycles[*earlier] ? later : *earlier;
+        g_array_remove_index(kernels, i);
+    }
+}
+
 /* The build with the most loops names them, and the others are paired with it. */
 static void add_function(Standings *standings, const GArray *builds)
 {
@@ -140,6 +162,7 @@ Standings *standings_new(const Entrant *entrants, int count)
         g_ptr_array_add(owners, families);
         for (guint i = 0; i < families->len; i++) {
             const LoopFamily *family = families->pdata[i];
+            merge_twins(&entrants[e], family->kernels);
             GArray *builds = g_hash_table_lookup(by_name, family->name);
             if (!builds) {
                 builds = g_array_new(false, false, sizeof(Build));

@@ -13,7 +13,7 @@ import re
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,9 +53,10 @@ class Verdict(NamedTuple):
     text: str
 
 
-def loops_of(program: Path, source: Path, build: Build) -> dict[str, list[Row]]:
+def loops_of(program: Path, source: Path, build: Build,
+             levels: Iterable[str]) -> dict[str, list[Row]]:
     """By "function@level"."""
-    variants = "".join(f"cflags.{name} = {flags}\n" for name, flags in LEVELS.items())
+    variants = "".join(f"cflags.{name} = {LEVELS[name]}\n" for name in levels)
     with tempfile.TemporaryDirectory() as folder:
         config, results = Path(folder, "work.ini"), Path(folder, "work.h5")
         config.write_text(f"[machine]\ncpu = {build.cpu}\n[kernels]\nfiles = {source.resolve()}\n"
@@ -74,7 +75,9 @@ def loops_of(program: Path, source: Path, build: Build) -> dict[str, list[Row]]:
 
 
 def judge(loops: list[Row], known: list[str]) -> Verdict:
-    mains = [loop for loop in loops if loop["role"] == "main"]
+    # An outer loop that is unrolled repeats the inner one, and each copy is a main loop.
+    mains = list({tuple(loop[name] for name in ("elements", *COUNTS)): loop
+                  for loop in loops if loop["role"] == "main"}.values())
     text = "; ".join(" ".join([loop["kernel"], loop["role"], loop["elements"],
                                *(loop[count] for count in COUNTS)]) for loop in loops)
     if len(mains) != 1:
@@ -88,9 +91,10 @@ def judge(loops: list[Row], known: list[str]) -> Verdict:
     return Verdict("unknown" if any(map(math.isnan, excess.values())) else "right", text)
 
 
-def verdicts(program: Path, source: Path, build: Build) -> Iterator[Verdict]:
+def verdicts(program: Path, source: Path, build: Build,
+             levels: Iterable[str]) -> Iterator[Verdict]:
     known = {name: counts for *counts, name in KNOWN.findall(source.read_text())}
-    for name, loops in loops_of(program, source, build).items():
+    for name, loops in loops_of(program, source, build, levels).items():
         yield judge(loops, known[name.split("@")[0]])
 
 
@@ -106,7 +110,7 @@ def main() -> None:
         name = f"{build.cpu} {build.compiler}"
         if options.only not in name:
             continue
-        found = list(verdicts(options.program, options.source, build))
+        found = list(verdicts(options.program, options.source, build, LEVELS))
         tally = Counter(verdict.kind for verdict in found)
         total += tally
         print(f"{name}: {dict(tally)}")

@@ -59,6 +59,8 @@ class Outcome(TypedDict):
     topdown: dict[str, float] | None  # these three only where the file has `topdown`
     topdown_front_end: dict[str, float] | None
     limit: str | None
+    elements: float | None  # these two only where the file has `elements`
+    role: str | None
     doubts: list[str]
 
 

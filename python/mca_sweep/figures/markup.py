@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from .wording import printable
+from .wording import doubts_text, printable
 
 
 class Markup(str):
@@ -35,3 +35,11 @@ def table(layout: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -
 
 def folded(summary: str, *children: str) -> Markup:
     return tag("details", tag("summary", summary), *children)
+
+
+def doubt_note(doubts: list[str], subject: str = "") -> str:
+    return tag("span", subject, doubts_text(doubts), class_="doubt") if doubts else ""
+
+
+def doubt_mark(doubts: list[str]) -> str:
+    return joined([" ", tag("mark", "in doubt", title=doubts_text(doubts))]) if doubts else ""

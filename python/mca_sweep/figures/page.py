@@ -9,7 +9,8 @@ from pathlib import Path
 from . import catalogue, diagram, style
 from .answers import Choice, Outcome, Parameter
 from .blind_spots import blind_spots, introduction
-from .markup import Markup, folded, joined, table, tag
+from .markup import Markup, doubt_mark, doubt_note, folded, joined, table, tag
+from .standings import standings_answers
 from .study import Study
 from .wording import (METHODS, cause_text, change_text, cost_text, count_text, cycles_text,
                       doubts_text, knee_text, limit_text, safe_text, setting_text, settings_text,
@@ -56,14 +57,6 @@ summary { cursor: pointer; padding: .15rem 0 }
 def long_table(noun: str, layout: str, headings: list[str], rows: list[list[str]]) -> Markup:
     whole = table(layout, headings, rows)
     return whole if len(rows) <= MOST_UNFOLDED_ROWS else folded(count_text(len(rows), noun), whole)
-
-
-def doubt_note(doubts: list[str], subject: str = "") -> str:
-    return tag("span", subject, doubts_text(doubts), class_="doubt") if doubts else ""
-
-
-def doubt_mark(doubts: list[str]) -> str:
-    return joined([" ", tag("mark", "in doubt", title=doubts_text(doubts))]) if doubts else ""
 
 
 def long_list(noun: str, items: list[Markup]) -> Iterator[Markup]:
@@ -172,6 +165,7 @@ def answers_section(study: Study) -> Iterator[Markup]:
     if answers["warnings"]:
         yield tag("p", "Read these with the ",
                   tag("a", count_text(len(answers["warnings"]), "warning"), href="#warnings"), ".")
+    yield from standings_answers(study)
     yield from knee_answers(study)
     yield from effect_answers(study)
     if study.has_choices and answers["pareto"]:
@@ -230,6 +224,9 @@ def kernel_entry(study: Study, kernel: int, assembly: str, unfolded: bool) -> Ma
         f"{cycles_text(outcome['baseline'])} cycles per iteration"
     if outcome.get("limit"):
         cycles += f", limited by {outcome['limit']}"
+    if elements := outcome.get("elements"):
+        role = f" of a {outcome['role']} loop" if outcome["role"] else ""
+        cycles += f"; an iteration{role} does {count_text(int(elements), 'element')}"
     return tag("details", tag("summary", tag("strong", name), f": {cycles}", weight_text(outcome)),
                doubt_note(outcome["doubts"]),
                tag("p", f"Safe values: {', '.join(needs)}.") if needs else "", tag("pre", assembly),

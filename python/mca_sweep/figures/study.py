@@ -18,6 +18,7 @@ from .wording import printable, settings_text
 Reals = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+BAD_POINTS_STATUS = 3
 MOST_LISTED_VALUES = 8
 MOST_PANELS = 23
 PANELS_OF_A_LARGE_SUITE = 11
@@ -176,11 +177,16 @@ def curve_slice(parameter: Parameter) -> slice:
     return slice(curve["start"], curve["start"] + len(curve["values"]))
 
 
-def open_study(program: Path, results: Path, kernels: list[str], parameters: list[str]) -> Study:
-    shown = subprocess.run([program, "show", "--json", results.absolute()
-                            if str(results).startswith("-") else results],
-                           capture_output=True, check=False)
-    if shown.returncode:
+def ask(program: Path, command: str, *files: Path) -> Any:
+    """What a command prints with --json. Failed points are no reason to refuse."""
+    shown = subprocess.run([program, command, "--json",
+                            *(file.absolute() if str(file).startswith("-") else file
+                              for file in files)], capture_output=True, check=False)
+    if shown.returncode not in (0, BAD_POINTS_STATUS):
         raise Refusal(shown.stderr.decode(errors="replace").rstrip(), max(shown.returncode, 1))
-    return Study(program, json.loads(shown.stdout), h5py.File(results, "r", locking=False),
+    return json.loads(shown.stdout)
+
+
+def open_study(program: Path, results: Path, kernels: list[str], parameters: list[str]) -> Study:
+    return Study(program, ask(program, "show", results), h5py.File(results, "r", locking=False),
                  kernels, parameters)

@@ -160,10 +160,26 @@ static Counting counting_of(const Survey *survey)
     return counting;
 }
 
+/* A counter that steps through a rounded count tells the trips outright. The arithmetic could only
+ * mislead then, since some of it may be done once for all trips. */
+static bool counts_trips(const Counting *counting)
+{
+    return counting->is_rounded && !counting->may_be_length && counting->share == counting->step;
+}
+
 static bool has_motion(const Survey *survey, Motion motion)
 {
     for (guint i = 0; i < survey->accesses->len; i++)
         if (access_at(survey, i)->address.motion == motion)
+            return true;
+    return false;
+}
+
+/* As in a product of matrices, whose lanes belong to an outer loop. */
+static bool broadcasts_a_stream(const Survey *survey)
+{
+    for (guint i = 0; i < survey->accesses->len; i++)
+        if (access_at(survey, i)->is_broadcast && access_at(survey, i)->address.motion == MOTION_EVEN)
             return true;
     return false;
 }
@@ -174,8 +190,9 @@ static int64_t scalar_elements(const Survey *survey, Provenance provenance)
     int64_t streams = steps_of_streams(survey).in_elements;
     int64_t repeats = 0;
     if (!provenance.branches) {
-        repeats =
-            gcd(places_touched(survey), operations(&survey->arithmetic, !counting.is_rounded));
+        repeats = places_touched(survey);
+        if (!counts_trips(&counting))
+            repeats = gcd(repeats, operations(&survey->arithmetic, !counting.is_rounded));
         if (!streams)
             repeats = gcd(repeats, uneven_accesses(survey, !counting.step));
     }
@@ -197,7 +214,7 @@ static int64_t vector_elements(const Survey *survey, Provenance provenance)
     int64_t lanes = steps.in_elements;
     if (!provenance.branches) {
         lanes = gcd(lanes, places_touched(survey));
-        if (lanes || counting.share)
+        if ((lanes || counting.share) && !counts_trips(&counting))
             lanes = gcd(lanes, operations(&survey->arithmetic, !counting.is_rounded));
     }
     if (!lanes && !counting.is_rounded) {
@@ -213,6 +230,8 @@ static int64_t vector_elements(const Survey *survey, Provenance provenance)
         bool is_count = lanes || !counting.may_be_length || counting.share < steps.in_bytes;
         return is_count ? gcd(gcd(lanes, steps.in_bytes), counting.share) : 0;
     }
+    if (lanes > 1 && broadcasts_a_stream(survey) && (!provenance.is_compiled || !counting.share))
+        return 0;
     if (!provenance.is_compiled || !counting.share || (lanes && counting.share % lanes == 0))
         return lanes;
     /* The vector holds the parts of one element, unless it is an outer loop that was vectorised. */

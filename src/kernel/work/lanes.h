@@ -18,6 +18,7 @@ typedef struct {
     int source_bytes; /* of a lane; 0 if compilers use the instruction for any type */
     int result_bytes;
     bool is_bitwise; /* its result has the type of its sources */
+    bool broadcasts; /* one number of its last source, or from memory, goes to every lane */
     Arithmetic per_lane;
 
     int accessed_bytes;   /* where its MemoryOperand does not tell; else 0 */

@@ -43,27 +43,47 @@ static bool ends_before(const Kernel *kernel, const Kernel *other)
     return last < first;
 }
 
+static bool share_lines(const LoopCopy *one, const LoopCopy *other)
+{
+    return mostly_shares_lines(one->kernel, other->kernel) ||
+           mostly_shares_lines(other->kernel, one->kernel);
+}
+
+/* In how many of three ways a loop does the same as another that is `scale` times as wide. */
+static int count_likenesses(const LoopCopy *loop, const LoopCopy *main, double scale)
+{
+    const Workload *work = &loop->kernel->workload, *main_work = &main->kernel->workload;
+    if (!(scale > 0 && isfinite(scale)))
+        return 0;
+    bool stores_alike =
+        loop->branches || main->branches || loop->bytes_stored * scale == main->bytes_stored;
+    bool computes_alike =
+        isnan(work->flops + main_work->flops) || work->flops * scale == main_work->flops;
+    bool moves_alike = isnan(work->elements + main_work->elements) || loop->step == 0 ||
+                       loop->step * main_work->elements == main->step * work->elements ||
+                       loop->bytes_loaded * scale == main->bytes_loaded;
+    return stores_alike + computes_alike + moves_alike;
+}
+
 /* The source's lines nearly decide, though gcc's vector loops lack that of the `for`. Without
  * lines, the loops must do the same for each element. */
 static bool is_copy_of(const LoopCopy *loop, const LoopCopy *main, bool has_lines)
 {
-    double own = width_of(loop, main), wide = width_of(main, loop);
-    const Workload *work = &loop->kernel->workload, *main_work = &main->kernel->workload;
-    bool branches = loop->branches || main->branches;
-    bool stores_alike = branches || loop->bytes_stored * wide == main->bytes_stored * own;
-    bool computes_alike =
-        isnan(work->flops + main_work->flops) || work->flops * wide == main_work->flops * own;
-    bool moves_alike = isnan(work->elements + main_work->elements) || loop->step == 0 ||
-                       loop->step * main_work->elements == main->step * work->elements;
     if (has_lines &&
         (ends_before(loop->kernel, main->kernel) || ends_before(main->kernel, loop->kernel)))
         return false;
-    if (has_lines && stores_alike + computes_alike + moves_alike >= 2 &&
-        (mostly_shares_lines(loop->kernel, main->kernel) ||
-         mostly_shares_lines(main->kernel, loop->kernel)))
-        return true;
-    return own > 0 && stores_alike && computes_alike &&
-           (moves_alike || loop->bytes_loaded * wide == main->bytes_loaded * own);
+    double by_elements = main->kernel->workload.elements / loop->kernel->workload.elements;
+    int likenesses = MAX(count_likenesses(loop, main, main->step / loop->step),
+                         count_likenesses(loop, main, by_elements));
+    return likenesses == 3 || (likenesses == 2 && has_lines && share_lines(loop, main));
+}
+
+/* A gather in one copy may be a plain stream in another, and then their steps say nothing. */
+static bool keeps_pace(const LoopCopy *loop, const LoopCopy *main)
+{
+    return loop->step > 0 && loop->bytes_stored * main->step == main->bytes_stored * loop->step &&
+           (loop->bytes_stored > 0 ||
+            loop->bytes_loaded * main->step == main->bytes_loaded * loop->step);
 }
 
 /* Several bytes that are done at once in an integer register look like one word, and a vector that
@@ -74,14 +94,16 @@ static void correct_elements(const LoopCopy *loops, const LoopCopy *const *mains
     for (int i = 0; i < count; i++)
         paces[i] = NAN;
     for (int i = 0; i < count; i++)
-        if (loops[i].step > 0)
+        if (keeps_pace(&loops[i], mains[i]))
             paces[mains[i] - loops] =
                 fmin(paces[mains[i] - loops], loops[i].step / loops[i].kernel->workload.elements);
     for (int i = 0; i < count; i++) {
         double *known = &loops[i].kernel->workload.elements;
-        double elements = loops[i].step / paces[mains[i] - loops];
-        if (elements >= 1 && elements == floor(elements) &&
-            (!loops[i].has_vectors || isnan(*known)))
+        double of_main = mains[i]->kernel->workload.elements;
+        double elements = loops[i].has_vectors && !isnan(of_main)
+                              ? of_main * loops[i].step / mains[i]->step
+                              : loops[i].step / paces[mains[i] - loops];
+        if (keeps_pace(&loops[i], mains[i]) && elements >= 1 && elements == floor(elements))
             *known = elements;
     }
 }
@@ -105,9 +127,34 @@ static bool leads_to(const Graph *graph, const Dominance *dominance, int from, i
     return is_reached[to];
 }
 
+/* gcc unrolls an outer loop, and joins the copies of the inner one. That does several trips for each
+ * step through memory, and a plain copy follows for the outer loop's last trip. */
+static void find_jammed_loops(const Graph *graph, const Dominance *dominance, const LoopCopy *loops,
+                              const LoopCopy *const *mains, int count)
+{
+    for (int i = 0; i < count; i++)
+        for (int j = MAX(i - MOST_LOOPS_BETWEEN, 0); j < MIN(i + MOST_LOOPS_BETWEEN, count); j++) {
+            Workload *joined = &loops[i].kernel->workload, *plain = &loops[j].kernel->workload;
+            double copies = joined->flops / plain->flops, each = joined->flops / joined->elements;
+            if (joined->role != ROLE_MAIN || plain->role != ROLE_MAIN || !isfinite(copies) ||
+                copies < 2 || copies != floor(copies) || joined->elements != plain->elements ||
+                loops[i].step != loops[j].step || !share_lines(&loops[i], &loops[j]) ||
+                !leads_to(graph, dominance, loops[i].node, loops[j].node))
+                continue;
+            plain->role = ROLE_REMAINDER;
+            for (int k = 0; k < count; k++) {
+                Workload *work = &loops[k].kernel->workload;
+                if (mains[k] == &loops[i] && work->flops / work->elements == each)
+                    work->elements *= copies;
+            }
+        }
+}
+
 void assign_roles(const Graph *graph, const LoopCopy *loops, int count)
 {
-    g_autofree Dominance *dominance = NULL;
+    if (count < 2)
+        return;
+    g_autofree Dominance *dominance = find_dominance(graph);
     g_autofree const LoopCopy **mains = g_new(const LoopCopy *, count);
     for (int i = 0; i < count; i++) {
         const LoopCopy *loop = &loops[i], *main = NULL;
@@ -118,11 +165,11 @@ void assign_roles(const Graph *graph, const LoopCopy *loops, int count)
         mains[i] = main ? main : loop;
         if (!main)
             continue;
-        if (!dominance)
-            dominance = find_dominance(graph);
         bool runs_too = leads_to(graph, dominance, main->node, loop->node) ||
                         leads_to(graph, dominance, loop->node, main->node);
         loop->kernel->workload.role = runs_too ? ROLE_REMAINDER : ROLE_FALLBACK;
     }
     correct_elements(loops, mains, count);
+    if (graph->source->source_lines)
+        find_jammed_loops(graph, dominance, loops, mains, count);
 }

@@ -81,6 +81,7 @@ static DataAccess *watch_access(Run *run, const Instruction *instruction, const 
         DataAccess access = {instruction, operand, effect->kind == EFFECT_STORE,
                              .bytes = lanes->accessed_bytes ? lanes->accessed_bytes : effect->bytes,
                              .element_bytes = lanes->accessed_element};
+        access.is_broadcast = lanes->broadcasts;
         run->survey.hides_bytes |= !lanes->accessed_bytes && !operand->bytes;
         g_array_append_val(accesses, access);
     }
@@ -131,7 +132,7 @@ static void pass_on_types(Run *run, const Value *source, const Lanes *lanes, boo
         result->element_bytes = source->element_bytes;
 }
 
-static void run_computation(Run *run, const Effect *effect, const Lanes *lanes)
+static void run_computation(Run *run, const Effect *effect, const Lanes *lanes, bool takes_last_source)
 {
     const Value *left = value_in(run, effect->left), *right = value_in(run, effect->right);
     Linear second = plus(right->number, effect->constant);
@@ -146,6 +147,8 @@ static void run_computation(Run *run, const Effect *effect, const Lanes *lanes)
                         : left->is_test ? left->tested
                                         : left->number;
     }
+    if (lanes->broadcasts && right->load && takes_last_source)
+        g_array_index(run->survey.accesses, DataAccess, right->load - 1).is_broadcast = true;
     bool is_copy = effect->kind == EFFECT_ADD && effect->right == SLOT_ZERO && !effect->constant;
     pass_on_types(run, left, lanes, is_copy || lanes->is_bitwise, &result);
     pass_on_types(run, right, lanes, lanes->is_bitwise, &result);
@@ -178,12 +181,13 @@ static void run_instruction(Run *run, const Instruction *instruction)
     if (run->watched == 1)
         count_arithmetic(run, instruction, &lanes);
     const Effect *effect = NULL;
+    int last_source = lanes.per_lane.additions > 0; /* a multiply-add takes in three, in two steps */
     for (int i = 0; i < instruction->effect_count; i++) {
         effect = &instruction->effects[i];
         if (effect->kind == EFFECT_LOAD || effect->kind == EFFECT_STORE)
             run_access(run, instruction, effect, &lanes);
         else if (effect->kind != EFFECT_PREFETCH)
-            run_computation(run, effect, &lanes);
+            run_computation(run, effect, &lanes, i == last_source);
     }
     if (effect && run->watched && instruction->operation == OPERATION_BRANCH)
         watch_test(run, &value_in(run, effect->result)->tested);

@@ -20,6 +20,7 @@ typedef struct {
     const Instruction *instruction;
     const MemoryOperand *operand;
     bool stores;
+    bool is_broadcast; /* each of its numbers meets every lane of a vector */
     int bytes;
     int element_bytes; /* by the instruction, or by those that use or make its data; 0 if unknown */
     Course address;

@@ -226,7 +226,7 @@ static LoopCopy count_fragment(const Source *source, Routes *routes, const Fragm
     g_auto(Survey) survey = survey_loop(kernel, approach, reader, context);
     double elements = count_elements(&survey, provenance);
     /* Most loops are plainly scalar, and need not pay for lowering the way to them. */
-    if (entry > 0 && (elements != 1 || survey.has_vectors || survey.hides_bytes)) {
+    if (entry > 0 && (elements != 1 || survey.flop_bytes || survey.has_vectors || survey.hides_bytes)) {
         g_autoptr(Kernel) code = lower_approach(routes, entry, &approach.is_whole);
         approach.code = code;
         survey_clear(&survey);
