@@ -216,7 +216,7 @@ def test_a_released_file_is_compared_by_iterations(run, root, tmp_path):
     old = shutil.copytree(root / "tests/commands/format-1", tmp_path / "old")
     run("study.ini", "-q", "-o", "new.h5", cwd=old, status=None)
     found = json.loads(run("compare", "study.h5", "new.h5", "--json", "--fail-above=0", cwd=old).stdout)
-    assert [(kernel["change"], kernel["a_work"]) for kernel in found["kernels"]] == [(0, None)] * 2
+    assert [(kernel["change"], kernel["a_work"]) for kernel in found["kernels"]] == [(0, 4), (0, None)]
     assert not any("work" in doubt for doubt in found["gate"]["doubts"])
 
 

@@ -143,7 +143,7 @@ static void read_bound(const BranchTest *test, Counting *counting)
             continue;
         counting->share = gcd(counting->share, (int64_t)share);
         counting->is_rounded |= (traits & (TERM_ROUNDED | TERM_LEFT_OVER)) != 0;
-        counting->may_be_length |= term->traits & TERM_DIFFERENCE || used++ > 0;
+        counting->may_be_length |= term->traits & TERM_LENGTH || used++ > 0;
     }
 }
 
@@ -179,9 +179,22 @@ static bool has_motion(const Survey *survey, Motion motion)
 static bool broadcasts_a_stream(const Survey *survey)
 {
     for (guint i = 0; i < survey->accesses->len; i++)
-        if (access_at(survey, i)->is_broadcast && access_at(survey, i)->address.motion == MOTION_EVEN)
+        if (access_at(survey, i)->is_broadcast &&
+            access_at(survey, i)->address.motion == MOTION_EVEN)
             return true;
     return false;
+}
+
+/* Without vectors, gcc packs small elements into a register. That looks like a loop over words
+ * whose count was divided. */
+static bool may_pack_elements(const Survey *survey, const Counting *counting, int64_t elements)
+{
+    bool moves_words = survey->accesses->len > 0 && !survey->flop_bytes;
+    for (guint i = 0; i < survey->accesses->len; i++)
+        moves_words &= access_at(survey, i)->bytes == sizeof(uint64_t) &&
+                       access_at(survey, i)->address.motion != MOTION_OTHER;
+    return moves_words && counting->is_rounded && counting->share > elements &&
+           steps_of_streams(survey).in_bytes % counting->share == 0;
 }
 
 static int64_t scalar_elements(const Survey *survey, Provenance provenance)
@@ -204,6 +217,8 @@ static int64_t scalar_elements(const Survey *survey, Provenance provenance)
         elements = gcd(elements, survey->tests->len);
     bool is_confirmed = (streams && (repeats || counting.share)) || counting.is_rounded ||
                         (repeats && counting.step);
+    if (may_pack_elements(survey, &counting, elements))
+        return 0;
     return elements == 1 || is_confirmed ? elements : 0;
 }
 

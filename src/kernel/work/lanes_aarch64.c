@@ -101,8 +101,9 @@ Lanes aarch64_lanes(const Instruction *instruction, LaneContext *context)
     const char *text = instruction->text, *cursor = text, *name = instruction->mnemonic;
     int vector_bytes = follow_predicates(instruction, context);
     Shape first = next_shape(&cursor, text, vector_bytes), last = first;
-    Lanes lanes = {.broadcasts = first.count > 1 && (start_among(name, "ld1r") ||
- (name[0] == 'f' && strstr(instruction->opcode, "_indexed")))};
+    Lanes lanes = {.broadcasts = first.count > 1 &&
+                                 (start_among(name, "ld1r") ||
+                                  (name[0] == 'f' && strstr(instruction->opcode, "_indexed")))};
     if (instruction->memory_operand_count) {
         read_access(instruction, name, first, context->vector_bytes, &lanes);
         return lanes;

@@ -92,7 +92,8 @@ static Linear rounded(const Linear *value, int bits)
         return linear_unknown(name, TERM_OBSCURE);
     if (traits_of(value) & TERM_ROUNDED)
         return *value;
-    return linear_unknown(name, TERM_ROUNDED | (value->count > 1 ? TERM_DIFFERENCE : 0));
+    bool may_be_bytes = value->count > 1 || fabs(value->terms[0].factor) > 1;
+    return linear_unknown(name, TERM_ROUNDED | (may_be_bytes ? TERM_LENGTH : 0));
 }
 
 static Linear masked(const Linear *value, const Linear *mask)

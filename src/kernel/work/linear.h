@@ -9,10 +9,10 @@ enum { MAX_TERMS = 8 };
 
 /* What is known of an unknown. */
 typedef enum {
-    TERM_ROUNDED = 1,    /* it was divided or masked, as a trip count is for a wider loop */
-    TERM_DIFFERENCE = 2, /* before that it was a sum of several, such as end less start */
-    TERM_LEFT_OVER = 4,  /* it is the low bits of something */
-    TERM_OBSCURE = 8     /* it may be a count that is already scaled */
+    TERM_ROUNDED = 1, /* it was divided or masked, as a trip count is for a wider loop */
+    TERM_LENGTH = 2,  /* before that it was scaled, or such as end less start, so it may be bytes */
+    TERM_LEFT_OVER = 4, /* it is the low bits of something */
+    TERM_OBSCURE = 8    /* it may be a count that is already scaled */
 } TermTrait;
 
 typedef struct {

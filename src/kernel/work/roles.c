@@ -33,14 +33,19 @@ static bool mostly_shares_lines(const Kernel *kernel, const Kernel *main)
     return 2 * shared >= kernel->count;
 }
 
-static bool ends_before(const Kernel *kernel, const Kernel *other)
+typedef struct {
+    int first;
+    int last;
+} Lines;
+
+static Lines lines_of(const LoopCopy *loop)
 {
-    int last = 0, first = G_MAXINT;
-    for (int i = 0; i < kernel->count; i++)
-        last = MAX(last, kernel->instructions[i].line);
-    for (int i = 0; i < other->count; i++)
-        first = MIN(first, other->instructions[i].line);
-    return last < first;
+    Lines lines = {G_MAXINT, 0};
+    for (int i = 0; i < loop->kernel->count; i++) {
+        lines.first = MIN(lines.first, loop->kernel->instructions[i].line);
+        lines.last = MAX(lines.last, loop->kernel->instructions[i].line);
+    }
+    return lines;
 }
 
 static bool share_lines(const LoopCopy *one, const LoopCopy *other)
@@ -70,7 +75,7 @@ static int count_likenesses(const LoopCopy *loop, const LoopCopy *main, double s
 static bool is_copy_of(const LoopCopy *loop, const LoopCopy *main, bool has_lines)
 {
     if (has_lines &&
-        (ends_before(loop->kernel, main->kernel) || ends_before(main->kernel, loop->kernel)))
+        (lines_of(loop).last < lines_of(main).first || lines_of(main).last < lines_of(loop).first))
         return false;
     double by_elements = main->kernel->workload.elements / loop->kernel->workload.elements;
     int likenesses = MAX(count_likenesses(loop, main, main->step / loop->step),
@@ -127,8 +132,8 @@ static bool leads_to(const Graph *graph, const Dominance *dominance, int from, i
     return is_reached[to];
 }
 
-/* gcc unrolls an outer loop, and joins the copies of the inner one. That does several trips for each
- * step through memory, and a plain copy follows for the outer loop's last trip. */
+/* gcc unrolls an outer loop, and joins the copies of the inner one. That does several trips for
+ * each step through memory, and a plain copy follows for the outer loop's last trip. */
 static void find_jammed_loops(const Graph *graph, const Dominance *dominance, const LoopCopy *loops,
                               const LoopCopy *const *mains, int count)
 {
@@ -148,6 +153,24 @@ static void find_jammed_loops(const Graph *graph, const Dominance *dominance, co
                     work->elements *= copies;
             }
         }
+}
+
+/* Where an inner loop may have no trips, clang adds a copy of the outer one that only stores the
+ * empty results. */
+static void find_emptied_loops(const Graph *graph, const Dominance *dominance,
+                               const LoopCopy *loops, int count)
+{
+    for (int i = 0; i < count; i++) {
+        Workload *work = &loops[i].kernel->workload;
+        if (work->flops != 0 || work->bytes_loaded != 0)
+            continue;
+        for (int j = MAX(i - MOST_LOOPS_BETWEEN, 0); j < MIN(i + MOST_LOOPS_BETWEEN, count); j++)
+            if (loops[j].bytes_loaded > 0 && lines_of(&loops[i]).first < lines_of(&loops[j]).last &&
+                lines_of(&loops[i]).last > lines_of(&loops[j]).last &&
+                !leads_to(graph, dominance, loops[i].node, loops[j].node) &&
+                !leads_to(graph, dominance, loops[j].node, loops[i].node))
+                work->role = ROLE_FALLBACK;
+    }
 }
 
 void assign_roles(const Graph *graph, const LoopCopy *loops, int count)
@@ -170,6 +193,8 @@ void assign_roles(const Graph *graph, const LoopCopy *loops, int count)
         loop->kernel->workload.role = runs_too ? ROLE_REMAINDER : ROLE_FALLBACK;
     }
     correct_elements(loops, mains, count);
-    if (graph->source->source_lines)
-        find_jammed_loops(graph, dominance, loops, mains, count);
+    if (!graph->source->source_lines)
+        return;
+    find_jammed_loops(graph, dominance, loops, mains, count);
+    find_emptied_loops(graph, dominance, loops, count);
 }

@@ -132,7 +132,8 @@ static void pass_on_types(Run *run, const Value *source, const Lanes *lanes, boo
         result->element_bytes = source->element_bytes;
 }
 
-static void run_computation(Run *run, const Effect *effect, const Lanes *lanes, bool takes_last_source)
+static void run_computation(Run *run, const Effect *effect, const Lanes *lanes,
+                            bool takes_last_source)
 {
     const Value *left = value_in(run, effect->left), *right = value_in(run, effect->right);
     Linear second = plus(right->number, effect->constant);
@@ -181,7 +182,8 @@ static void run_instruction(Run *run, const Instruction *instruction)
     if (run->watched == 1)
         count_arithmetic(run, instruction, &lanes);
     const Effect *effect = NULL;
-    int last_source = lanes.per_lane.additions > 0; /* a multiply-add takes in three, in two steps */
+    int last_source =
+        lanes.per_lane.additions > 0; /* a multiply-add takes in three, in two steps */
     for (int i = 0; i < instruction->effect_count; i++) {
         effect = &instruction->effects[i];
         if (effect->kind == EFFECT_LOAD || effect->kind == EFFECT_STORE)

@@ -2,385 +2,364 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* flops 3, loaded 16, stored 8 */
-void axpby(double *y, const double *x, double a, double b, int n)
-{
-    for (int i = 0; i < n; i++)
-        y[i] = a * x[i] + b * y[i];
-}
-
-/* flops 2, loaded 12, stored 4 */
-void vector_triad(float *a, const float *b, const float *c, const float *d, long n)
-{
-    for (long i = 0; i < n; i++)
-        a[i] = b[i] + c[i] * d[i];
-}
-
-/* flops 1, loaded 8, stored 4 */
-void product(float *restrict c, const float *a, const float *b, size_t n)
+/* flops 1, loaded 16, stored 8 */
+void subtract(double *c, const double *a, const double *b, size_t n)
 {
     for (size_t i = 0; i < n; i++)
-        c[i] = a[i] * b[i];
+        c[i] = a[i] - b[i];
 }
 
-/* flops 2, loaded 4, stored 0 */
-float energy(const float *x, unsigned n)
+/* flops 3, loaded 8, stored 4 */
+void blend(float *y, const float *x, float a, float b, long n)
 {
-    float s = 0;
-    for (unsigned i = 0; i < n; i++)
-        s += x[i] * x[i];
-    return s;
+    for (long i = 0; i < n; i++)
+        y[i] = a * y[i] + b * x[i];
 }
 
-/* flops 1, loaded 8, stored 0 */
-double asum(const double *x, int n)
+/* flops 3, loaded 32, stored 8 */
+void two_products(double *restrict y, const double *a, const double *b, const double *c,
+                  const double *d, int n)
+{
+    for (int i = 0; i < n; i++)
+        y[i] = a[i] * b[i] - c[i] * d[i];
+}
+
+/* flops 2, loaded 4, stored 4 */
+void normalise(float *x, float mean, float gain, unsigned n)
+{
+    for (unsigned i = 0; i < n; i++)
+        x[i] = (x[i] - mean) * gain;
+}
+
+/* flops 3, loaded 8, stored 0 */
+double variance(const double *x, double mean, int n)
 {
     double s = 0;
-    for (int i = 0; i < n; i++)
-        s += __builtin_fabs(x[i]);
+    for (int i = 0; i < n; i++) {
+        double d = x[i] - mean;
+        s += d * d;
+    }
     return s;
 }
 
 /* flops 1, loaded 4, stored 0 */
-double mixed_sum(const float *x, int n)
+float all_times(const float *x, size_t n)
+{
+    float p = 1;
+    for (size_t i = 0; i < n; i++)
+        p *= x[i];
+    return p;
+}
+
+/* flops 3, loaded 12, stored 0 */
+float weighted(const float *a, const float *b, const float *w, long n)
+{
+    float s = 0;
+    for (long i = 0; i < n; i++)
+        s += a[i] * b[i] * w[i];
+    return s;
+}
+
+/* flops 2, loaded 8, stored 0 */
+float manhattan(const float *a, const float *b, int n)
+{
+    float s = 0;
+    for (int i = 0; i < n; i++)
+        s += __builtin_fabsf(a[i] - b[i]);
+    return s;
+}
+
+/* flops 2, loaded 8, stored 0 */
+double wide_dot(const float *a, const float *b, long n)
 {
     double s = 0;
-    for (int i = 0; i < n; i++)
-        s += x[i];
+    for (long i = 0; i < n; i++)
+        s += (double)a[i] * b[i];
     return s;
-}
-
-/* flops 3, loaded 8, stored 0 */
-double moments(const double *x, double *q, long n)
-{
-    double s = 0, t = 0;
-    for (long i = 0; i < n; i++) {
-        s += x[i];
-        t += x[i] * x[i];
-    }
-    *q = t;
-    return s;
-}
-
-/* flops 4, loaded 8, stored 0 */
-float projection(const float *x, const float *w, int n)
-{
-    float s = 0, t = 0;
-    for (int i = 0; i < n; i++) {
-        s += x[i] * w[i];
-        t += w[i] * w[i];
-    }
-    return s / t;
 }
 
 /* flops 0, loaded 8, stored 0 */
-uint64_t parity(const uint64_t *x, size_t n)
+long lsum(const long *x, int n)
 {
-    uint64_t s = 0;
+    long s = 0;
+    for (int i = 0; i < n; i++)
+        s += x[i];
+    return s;
+}
+
+/* flops 0, loaded 4, stored 0 */
+uint32_t any_bits(const uint32_t *x, size_t n)
+{
+    uint32_t s = 0;
     for (size_t i = 0; i < n; i++)
-        s ^= x[i];
+        s |= x[i];
     return s;
 }
 
 /* flops 0, loaded 2, stored 0 */
-int min16(const int16_t *x, int n)
+uint32_t checksum(const uint16_t *x, int n)
 {
-    int16_t m = 999;
+    uint32_t s = 0;
     for (int i = 0; i < n; i++)
-        m = x[i] < m ? x[i] : m;
-    return m;
-}
-
-/* flops 0, loaded 2, stored 0 */
-int dot8(const int8_t *x, const int8_t *y, int n)
-{
-    int s = 0;
-    for (int i = 0; i < n; i++)
-        s += x[i] * y[i];
+        s += x[i];
     return s;
 }
 
-/* flops 0, loaded 1, stored 0 */
-size_t newlines(const char *x, size_t n)
+/* flops 0, loaded 8, stored 0 */
+int equal_count(const int *a, const int *b, int n)
 {
-    size_t c = 0;
-    for (size_t i = 0; i < n; i++)
-        c += x[i] == 10;
+    int c = 0;
+    for (int i = 0; i < n; i++)
+        c += a[i] == b[i];
     return c;
 }
 
-/* flops 0, loaded 4, stored 2 */
-void add16(int16_t *c, const int16_t *a, const int16_t *b, int n)
+/* flops 0, loaded 1, stored 0 */
+uint8_t brightest(const uint8_t *x, long n)
+{
+    uint8_t m = 0;
+    for (long i = 0; i < n; i++)
+        m = x[i] > m ? x[i] : m;
+    return m;
+}
+
+/* flops 0, loaded 1, stored 0 */
+uint32_t adler(const uint8_t *x, size_t n)
+{
+    uint32_t a = 1, b = 0;
+    for (size_t i = 0; i < n; i++) {
+        a += x[i];
+        b += a;
+    }
+    return a ^ b;
+}
+
+/* flops 0, loaded 2, stored 1 */
+void sub8(uint8_t *c, const uint8_t *a, const uint8_t *b, int n)
+{
+    for (int i = 0; i < n; i++)
+        c[i] = a[i] - b[i];
+}
+
+/* flops 0, loaded 2, stored 2 */
+void volume(int16_t *x, int16_t gain, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        x[i] = (int16_t)(x[i] * gain >> 8);
+}
+
+/* flops 0, loaded 16, stored 8 */
+void add64(int64_t *c, const int64_t *a, const int64_t *b, int n)
 {
     for (int i = 0; i < n; i++)
         c[i] = a[i] + b[i];
 }
 
-/* flops 0, loaded 8, stored 4 */
-void imul(int *restrict y, const int *x, int a, long n)
+/* flops 0, loaded 4, stored 4 */
+void mix32(uint32_t *x, long n)
 {
     for (long i = 0; i < n; i++)
-        y[i] += a * x[i];
+        x[i] = (x[i] ^ x[i] >> 16) * 0x45d9f3bu;
 }
 
-/* flops 0, loaded 8, stored 8 */
-void shift64(uint64_t *x, int k, size_t n)
+/* flops 0, loaded 4, stored 4 */
+void tenth(unsigned *restrict y, const unsigned *x, int n)
 {
-    for (size_t i = 0; i < n; i++)
-        x[i] = x[i] << k ^ x[i];
+    for (int i = 0; i < n; i++)
+        y[i] = x[i] / 10;
 }
 
 /* flops 0, loaded 1, stored 1 */
-void upper(char *s, long n)
+void threshold(uint8_t *restrict y, const uint8_t *x, uint8_t t, long n)
 {
     for (long i = 0; i < n; i++)
-        s[i] = s[i] >= 97 && s[i] <= 122 ? s[i] - 32 : s[i];
-}
-
-/* flops 0, loaded 2, stored 1 */
-void saturate(uint8_t *restrict c, const uint8_t *a, const uint8_t *b, int n)
-{
-    for (int i = 0; i < n; i++)
-        c[i] = a[i] + b[i] > 255 ? 255 : a[i] + b[i];
+        y[i] = x[i] > t ? 255 : 0;
 }
 
 /* flops 0, loaded 4, stored 4 */
-void byte_swap(uint32_t *x, size_t n)
+void magnitude(int *restrict y, const int *x, size_t n)
 {
     for (size_t i = 0; i < n; i++)
-        x[i] = __builtin_bswap32(x[i]);
+        y[i] = x[i] < 0 ? -x[i] : x[i];
+}
+
+/* flops 0, loaded 2, stored 2 */
+void mask16(uint16_t *x, uint16_t m, int n)
+{
+    for (int i = 0; i < n; i++)
+        x[i] &= m;
 }
 
 /* flops 0, loaded 8, stored 8 */
-void negate(double *restrict y, const double *x, int n)
+void copy64(double *y, const double *x, size_t n)
 {
-    for (int i = 0; i < n; i++)
-        y[i] = -x[i];
+    for (size_t i = 0; i < n; i++)
+        y[i] = x[i];
 }
 
-/* flops 0, loaded 4, stored 4 */
-void invert(uint32_t *y, const uint32_t *x, int n)
+/* flops 0, loaded 2, stored 2 */
+void copy16(int16_t *y, const int16_t *x, int n)
 {
     for (int i = 0; i < n; i++)
-        y[i] = ~x[i];
+        y[i] = x[i];
 }
 
-/* flops 0, loaded 0, stored 2 */
-void fill16(int16_t *y, int16_t a, int n)
+/* flops 0, loaded 0, stored 4 */
+void fill32(float *y, float a, int n)
 {
     for (int i = 0; i < n; i++)
         y[i] = a;
 }
 
-/* flops 2, loaded 0, stored 4 */
-void ramp(float *y, float a, float b, int n)
-{
-    for (int i = 0; i < n; i++)
-        y[i] = a * i + b;
-}
-
-/* flops 0, loaded 8, stored 4 */
-void to_single(float *restrict y, const double *x, int n)
-{
-    for (int i = 0; i < n; i++)
-        y[i] = (float)x[i];
-}
-
-/* flops 1, loaded 4, stored 2 */
-void quantise(int16_t *restrict y, const float *x, float a, size_t n)
-{
-    for (size_t i = 0; i < n; i++)
-        y[i] = (int16_t)(int)(x[i] * a);
-}
-
-/* flops 0, loaded 1, stored 4 */
-void expand(uint32_t *y, const uint8_t *x, long n)
+/* flops 0, loaded 0, stored 8 */
+void squares(long *y, long n)
 {
     for (long i = 0; i < n; i++)
+        y[i] = i * i;
+}
+
+/* flops 0, loaded 4, stored 8 */
+void from_int(double *restrict y, const int *x, int n)
+{
+    for (int i = 0; i < n; i++)
         y[i] = x[i];
 }
 
-/* flops 0, loaded 4, stored 4 */
-void clamp(int *x, int low, int high, int n)
-{
-    for (int i = 0; i < n; i++)
-        x[i] = x[i] < low ? low : x[i] > high ? high : x[i];
-}
-
-/* flops 1, loaded ?, stored 4 */
-void difference(float *restrict y, const float *x, int n)
-{
-    for (int i = 0; i < n; i++)
-        y[i] = x[i + 1] - x[i];
-}
-
-/* flops 4, loaded ?, stored 8 */
-void jacobi(double *restrict y, const double *x, long w, long n)
-{
-    for (long i = 1; i < n; i++)
-        y[i] = 0.25 * (x[i - w] + x[i + w] + x[i - 1] + x[i + 1]);
-}
-
-/* flops 3, loaded 8, stored 4 */
-void lerp(float *restrict c, const float *a, const float *b, float t, long n)
+/* flops 1, loaded 2, stored 4 */
+void from_pcm(float *restrict y, const int16_t *x, float a, long n)
 {
     for (long i = 0; i < n; i++)
-        c[i] = a[i] + t * (b[i] - a[i]);
+        y[i] = x[i] * a;
 }
 
-/* flops 6, loaded 16, stored 16 */
-void rotate(double *restrict x, double *restrict y, double c, double s, int n)
+/* flops 0, loaded 2, stored 1 */
+void high_bytes(uint8_t *restrict y, const uint16_t *x, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        y[i] = x[i] >> 8;
+}
+
+/* flops 5, loaded ?, stored 4 */
+void fir3(float *restrict y, const float *x, float a, float b, float c, int n)
+{
+    for (int i = 0; i < n; i++)
+        y[i] = a * x[i] + b * x[i + 1] + c * x[i + 2];
+}
+
+/* flops 2, loaded ?, stored 8 */
+void gradient(double *restrict y, const double *x, double h, long n)
+{
+    for (long i = 1; i + 1 < n; i++)
+        y[i] = (x[i + 1] - x[i - 1]) * h;
+}
+
+/* flops 4, loaded 12, stored 8 */
+void momentum(float *restrict w, float *restrict v, const float *g, float m, float r, int n)
 {
     for (int i = 0; i < n; i++) {
-        double t = c * x[i] + s * y[i];
-        y[i] = c * y[i] - s * x[i];
-        x[i] = t;
-    }
-}
-
-/* flops 4, loaded 24, stored 16 */
-void leapfrog(double *x, double *v, const double *f, double h, long n)
-{
-    for (long i = 0; i < n; i++) {
-        double w = v[i] + h * f[i];
-        v[i] = w;
-        x[i] += h * w;
+        v[i] = m * v[i] + g[i];
+        w[i] -= r * v[i];
     }
 }
 
 /* flops 2, loaded 8, stored 8 */
-void recurrence(double *restrict y, const double *x, double a, long n)
-{
-    double s = 0;
-    for (long i = 0; i < n; i++)
-        y[i] = s = a * s + x[i];
-}
-
-/* flops 0, loaded 4, stored 4 */
-void running(int *x, int n)
-{
-    int s = 0;
-    for (int i = 0; i < n; i++)
-        x[i] = s += x[i];
-}
-
-/* flops 0, loaded 2, stored 1 */
-void look_up(uint8_t *restrict y, const uint8_t *x, const uint8_t *t, size_t n)
+void reciprocal(double *restrict y, const double *x, double a, size_t n)
 {
     for (size_t i = 0; i < n; i++)
-        y[i] = t[x[i]];
+        y[i] = a / (x[i] + 1.5);
 }
 
-/* flops 1, loaded 16, stored 0 */
-double indexed_sum(const double *x, const long *k, long n)
+/* flops 2, loaded 8, stored 0 */
+double polynomial(const double *c, double x, int n)
 {
     double s = 0;
-    for (long i = 0; i < n; i++)
-        s += x[k[i]];
+    for (int i = n - 1; i >= 0; i--)
+        s = s * x + c[i];
     return s;
 }
 
-/* flops 2, loaded 8, stored 4 */
-void strided(float *y, const float *x, float a, long p, long q, long n)
+/* flops 3, loaded 4, stored 4 */
+void smooth(float *x, float a, long n)
 {
+    float s = 0;
     for (long i = 0; i < n; i++)
-        y[i * q] += a * x[i * p];
+        x[i] = s += a * (x[i] - s);
 }
 
-/* flops 3, loaded 16, stored 8 */
-void modulus(double *restrict y, const double *z, long n)
+/* flops 0, loaded 16, stored 8 */
+void permute(long *restrict y, const long *x, const long *k, size_t n)
 {
-    for (long i = 0; i < n; i++)
-        y[i] = z[2 * i] * z[2 * i] + z[2 * i + 1] * z[2 * i + 1];
+    for (size_t i = 0; i < n; i++)
+        y[i] = x[k[i]];
 }
 
-/* flops 0, loaded 4, stored 4 */
-void unzip(int16_t *restrict a, int16_t *restrict b, const int16_t *x, long n)
-{
-    for (long i = 0; i < n; i++) {
-        a[i] = x[2 * i];
-        b[i] = x[2 * i + 1];
-    }
-}
-
-/* flops 5, loaded 12, stored 4 */
-void lengths(float *restrict y, const float *p, long n)
-{
-    for (long i = 0; i < n; i++)
-        y[i] = p[3 * i] * p[3 * i] + p[3 * i + 1] * p[3 * i + 1] + p[3 * i + 2] * p[3 * i + 2];
-}
-
-/* flops 1, loaded ?, stored 8 */
-void every_other(double *x, double a, long n)
-{
-    for (long i = 0; i < n; i += 2)
-        x[i] *= a;
-}
-
-/* flops 0, loaded 4, stored 0 */
-long find(const int *x, int key, long n)
-{
-    for (long i = 0; i < n; i++)
-        if (x[i] == key)
-            return i;
-    return -1;
-}
-
-/* flops 0, loaded 1, stored 0 */
-uint64_t djb(const char *s)
-{
-    uint64_t h = 5381;
-    while (*s)
-        h = h * 33 + *s++;
-    return h;
-}
-
-/* flops 0, loaded 0, stored 4 */
-void random_fill(uint32_t *y, uint32_t s, int n)
+/* flops 2, loaded 12, stored 4 */
+void sparse_axpy(float *restrict y, const float *x, const int *k, float a, int n)
 {
     for (int i = 0; i < n; i++)
-        y[i] = s = s * 1664525u + 1013904223u;
-}
-
-/* flops 1, loaded 8, stored 0 */
-double span_sum(const double *p, const double *end)
-{
-    double s = 0;
-    while (p < end)
-        s += *p++;
-    return s;
+        y[k[i]] += a * x[i];
 }
 
 /* flops 1, loaded 8, stored 8 */
-void inclusive(double *restrict y, const double *x, double a, int low, int high)
+void diagonal(double *m, double a, long n)
 {
-    for (int i = low; i <= high; i++)
-        y[i] = x[i] - a;
+    for (long i = 0; i < n; i++)
+        m[i * (n + 1)] += a;
 }
 
-/* flops 2, loaded 16, stored 0 */
-void gemv(double *restrict y, const double *m, const double *x, long k, long n)
+/* flops 1, loaded 8, stored 4 */
+void mono(float *restrict y, const float *x, long n)
 {
-    for (long j = 0; j < k; j++) {
-        double s = 0;
-        for (long i = 0; i < n; i++)
-            s += m[j * n + i] * x[i];
-        y[j] = s;
+    for (long i = 0; i < n; i++)
+        y[i] = x[2 * i] + x[2 * i + 1];
+}
+
+/* flops 2, loaded 4, stored 8 */
+void pan(float *restrict y, const float *x, float l, float r, long n)
+{
+    for (long i = 0; i < n; i++) {
+        y[2 * i] = l * x[i];
+        y[2 * i + 1] = r * x[i];
     }
+}
+
+/* flops 0, loaded 3, stored 3 */
+void swap_channels(uint8_t *restrict y, const uint8_t *x, long n)
+{
+    for (long i = 0; i < n; i++) {
+        y[3 * i] = x[3 * i + 2];
+        y[3 * i + 1] = x[3 * i + 1];
+        y[3 * i + 2] = x[3 * i];
+    }
+}
+
+/* flops 0, loaded 2, stored 0 */
+long mismatch(const char *a, const char *b, long n)
+{
+    for (long i = 0; i < n; i++)
+        if (a[i] != b[i])
+            return i;
+    return n;
 }
 
 /* flops 0, loaded 4, stored 4 */
-void fixed_int(int *restrict y, const int *x)
+void increment(int *p, int *end)
 {
-    for (int i = 0; i < 10000; i++)
-        y[i] = 3 * x[i] + 1;
+    while (p != end)
+        ++*p++;
 }
 
-/* flops 0, loaded ?, stored 4 */
-void choose(float *restrict y, const float *a, const float *b, const int *m, int n)
+/* flops 1, loaded 8, stored 4 */
+void tile(float *restrict y, const float *x)
 {
-    for (int i = 0; i < n; i++) {
-        float p = a[i], q = b[i];
-        y[i] = m[i] ? p : q;
-    }
+    for (int i = 0; i < 2048; i++)
+        y[i] *= x[i];
+}
+
+/* flops 2, loaded 16, stored 8 */
+void rank_one(double *restrict m, const double *u, const double *v, long k, long n)
+{
+    for (long j = 0; j < k; j++)
+        for (long i = 0; i < n; i++)
+            m[j * n + i] += u[j] * v[i];
 }

@@ -397,3 +397,21 @@ void zip(float *restrict c, const float *a, const float *b, long n)
         c[2 * i + 1] = b[i];
     }
 }
+
+/* flops 0, loaded 0, stored 2 */
+void fill16(int16_t *y, int16_t a, int n)
+{
+    for (int i = 0; i < n; i++)
+        y[i] = a;
+}
+
+/* flops 2, loaded 16, stored 0 */
+void gemv(double *restrict y, const double *m, const double *x, long k, long n)
+{
+    for (long j = 0; j < k; j++) {
+        double s = 0;
+        for (long i = 0; i < n; i++)
+            s += m[j * n + i] * x[i];
+        y[j] = s;
+    }
+}
