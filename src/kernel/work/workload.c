@@ -213,12 +213,11 @@ static bool is_one_loop_body(const Fragment *fragment)
            !g_str_has_prefix(fragment->origin, "function");
 }
 
-static bool stores_words(const Survey *survey)
+static bool streams_words(const Survey *survey)
 {
     for (guint i = 0; i < survey->accesses->len; i++) {
         const DataAccess *access = &g_array_index(survey->accesses, DataAccess, i);
-        if (access->stores && access->bytes == sizeof(uint64_t) &&
-            access->address.motion == MOTION_EVEN)
+        if (access->bytes == sizeof(uint64_t) && access->address.motion == MOTION_EVEN)
             return true;
     }
     return false;
@@ -237,7 +236,7 @@ static LoopCopy count_fragment(const Source *source, Routes *routes, const Fragm
     g_auto(Survey) survey = survey_loop(kernel, approach, reader, context);
     double elements = count_elements(&survey, provenance);
     /* Most loops are plainly scalar, and need not pay for lowering the way to them. */
-    if (entry > 0 && (elements != 1 || survey.flop_bytes || stores_words(&survey) ||
+    if (entry > 0 && (elements != 1 || survey.flop_bytes || streams_words(&survey) ||
                       survey.has_vectors || survey.hides_bytes)) {
         g_autoptr(Kernel) code = lower_approach(routes, entry, &approach.is_whole);
         approach.code = code;
