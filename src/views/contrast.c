@@ -84,7 +84,7 @@ void print_figures(const char *label, int decimals, double a, double b, GString 
     g_autofree char *first = isnan(a) ? g_strdup("-") : g_strdup_printf("%.*f", decimals, a);
     g_autofree char *second = isnan(b) ? g_strdup("-") : g_strdup_printf("%.*f", decimals, b);
     print_words(label, first, second, out);
-    if (fabs(b - a) >= 0.5 * pow(10, -MAX(decimals, 2)))
+    if (fabs(b - a) >= 0.5 * pow(10, -decimals))
         putf(out, " %+11.*f", decimals, b - a);
 }
 
@@ -235,17 +235,24 @@ static void print_culprits(const Contrast *contrast, GString *out)
     }
 }
 
+/* Between kernels, what happens only in the warm-up would be a row of zeros. */
+static bool is_shown(const Contrast *contrast, int64_t a, int64_t b)
+{
+    return fmax(per_unit(contrast, 0, a), per_unit(contrast, 1, b)) >
+           (contrast->is_of_kernels ? 0.0005 : 0);
+}
+
 void print_chains(const Contrast *contrast, int decimals, GString *out)
 {
     const Chain *chains = contrast->chains;
     putf(out, "\nCycles per %s on the critical path\n", contrast->yardstick.unit);
     for (Spent kind = 0; kind < SPENT_KINDS; kind++)
-        if (chains[0].total.cycles[kind] || chains[1].total.cycles[kind])
+        if (is_shown(contrast, chains[0].total.cycles[kind], chains[1].total.cycles[kind]))
             print_item(spent_names[kind].label, decimals,
                        per_unit(contrast, 0, chains[0].total.cycles[kind]),
                        per_unit(contrast, 1, chains[1].total.cycles[kind]), out);
     for (int stall = 0, shown = 0; stall < STALL_KINDS; stall++) {
-        if (!chains[0].stalls[stall] && !chains[1].stalls[stall])
+        if (!is_shown(contrast, chains[0].stalls[stall], chains[1].stalls[stall]))
             continue;
         if (shown++ == 0)
             putf(out, "Stalls per %s that lie on it\n", contrast->yardstick.unit);

@@ -5,7 +5,7 @@
 
 #include "views/contrast_parts.h"
 
-enum { DECIMALS = 3, MOST_FORMS = 16, MOST_LINKS = 6 };
+enum { DECIMALS = 3, MOST_FORMS = 16, MOST_LINKS = 16 };
 
 static const double NOTABLE_SHARE = 0.02; /* of a critical path */
 
@@ -212,7 +212,7 @@ static void print_links(const Contrast *contrast, int run, GString *out)
         putf(out, "\nNo instruction of %c has a notable part in that path.\n", "AB"[run]);
         return;
     }
-    putf(out, "\nThat path in %c, by instruction\n", "AB"[run]);
+    putf(out, "\nThe instructions with most of that path in %c\n", "AB"[run]);
     for (guint i = 0; i < links->len; i++) {
         const Link *link = &g_array_index(links, Link, i);
         g_autofree char *text =

@@ -301,7 +301,7 @@ def test_explain_contrasts_two_kernels(run, run_in, tmp_path):
     text = run(*call).stdout
     assert re.search(r"Cycles per element +4\.00\d +0\.500 .*\(-87\.5%\)", text)
     assert re.search(r"\n +1 +0 +-1\.000 +vaddss", text)
-    assert re.search(r"That path in B.*\n +0\.50\d +0\. vaddps .*, executing", text)
+    assert re.search(r"that path in B\n +0\.50\d +0\. vaddps .*, executing", text)
     contrast = json.loads(run(*call, "--json").stdout)["Contrast"]
     assert (contrast["Unit"], contrast["A"]["Work"], contrast["B"]["Work"]) == ("element", 1, 8)
     for side, loads in ("A", 1), ("B", 1 / 8):
