@@ -74,9 +74,9 @@ def saxpy(run_in, tmp_path_factory):
         "vmovups (%rsi,%rax), %ymm1; vmovups %ymm1, (%rdi,%rax); addq $32, %rax; "
         "cmpq %rax, %rdx": (UNKNOWN, 0, 32, 32),
         # The lanes of an outer product belong to another loop.
-        "vbroadcastss (%rsi), %ymm1; vfmadd231ps (%rdi), %ymm1, %ymm2; vbroadcastss 4(%rsi), %ymm1; "
-        "vfmadd231ps (%rdi), %ymm1, %ymm3; addq $8, %rsi; addq $32, %rdi; "
-        "cmpq %rsi, %rdx": (UNKNOWN, 32, 72, 0),
+        "vbroadcastss (%rsi), %ymm1; vfmadd231ps (%rdi), %ymm1, %ymm2; "
+        "vbroadcastss 4(%rsi), %ymm1; vfmadd231ps (%rdi), %ymm1, %ymm3; addq $8, %rsi; "
+        "addq $32, %rdi; cmpq %rsi, %rdx": (UNKNOWN, 32, 72, 0),
         "movss (%rbx), %xmm0; call sinf; addq $4, %rbx; cmpq %rbx, %rbp":
             (1, UNKNOWN, UNKNOWN, UNKNOWN)}),
     ("neoverse-v1", "b.ne", {
@@ -180,7 +180,8 @@ def test_loops_are_paired_by_function_and_order(run, run_in, tmp_path):
 
 def test_unknown_work_puts_the_verdict_in_doubt(run, run_in, tmp_path):
     def gate(a, b):
-        return json.loads(run("compare", a, b, "--json", "--fail-above=2", status=None).stdout)["gate"]
+        result = run("compare", a, b, "--json", "--fail-above=2", status=None)
+        return json.loads(result.stdout)["gate"]
     once, twice = "imul %rax, %rax\n", "imul %rax, %rax\n" * 2
     a = study(run_in, tmp_path, {"k.s": once}, "a")
     b = study(run_in, tmp_path, {"k.s": twice}, "b")
@@ -196,7 +197,8 @@ def test_unknown_work_puts_the_verdict_in_doubt(run, run_in, tmp_path):
 def test_given_work_wins(run, run_in, tmp_path):
     path = study(run_in, tmp_path, {"k.c": SAXPY}, more=f"{VARIANTS}\nwork = * 1")
     run("compare", path, "--variants=vector,scalar", "--fail-above=0")
-    assert [row["elements"] for row in json.loads(run("rank", path, "--json").stdout)["rows"]] == [1, 1]
+    rows = json.loads(run("rank", path, "--json").stdout)["rows"]
+    assert [row["elements"] for row in rows] == [1, 1]
 
 
 @needs_clang
@@ -215,8 +217,10 @@ def test_another_loop_of_a_nest_is_doubted(run, run_in, tmp_path):
 def test_a_released_file_is_compared_by_iterations(run, root, tmp_path):
     old = shutil.copytree(root / "tests/commands/format-1", tmp_path / "old")
     run("study.ini", "-q", "-o", "new.h5", cwd=old, status=None)
-    found = json.loads(run("compare", "study.h5", "new.h5", "--json", "--fail-above=0", cwd=old).stdout)
-    assert [(kernel["change"], kernel["a_work"]) for kernel in found["kernels"]] == [(0, 4), (0, None)]
+    result = run("compare", "study.h5", "new.h5", "--json", "--fail-above=0", cwd=old)
+    found = json.loads(result.stdout)
+    assert [(kernel["change"], kernel["a_work"]) for kernel in found["kernels"]] == \
+        [(0, 4), (0, None)]
     assert not any("work" in doubt for doubt in found["gate"]["doubts"])
 
 
@@ -225,7 +229,8 @@ def test_a_released_file_is_compared_by_iterations(run, root, tmp_path):
 def test_the_manuals_ci_job(root, program, tmp_path):
     page = (root / "docs/answers.md").read_text()
     script = textwrap.dedent(re.search(r"run: \|\n(.*?)```", page, re.DOTALL)[1])
-    (tmp_path / "gate.ini").write_text(re.search(r"`gate.ini`:\n\n```ini\n(.*?)```", page, re.DOTALL)[1])
+    config = re.search(r"`gate.ini`:\n\n```ini\n(.*?)```", page, re.DOTALL)[1]
+    (tmp_path / "gate.ini").write_text(config)
     (tmp_path / "src").mkdir()
 
     def job(source):

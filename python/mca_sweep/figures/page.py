@@ -13,7 +13,7 @@ from .markup import Markup, doubt_mark, doubt_note, folded, joined, table, tag
 from .standings import standings_answers
 from .study import Study
 from .wording import (METHODS, cause_text, change_text, cost_text, count_text, cycles_text,
-                      doubts_text, knee_text, limit_text, safe_text, setting_text, settings_text,
+                      knee_text, limit_text, safe_text, setting_text, settings_text,
                       value_text)
 
 MOST_PAIRS, MOST_UNFOLDED_ROWS = 5, 12

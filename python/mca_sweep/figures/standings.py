@@ -94,7 +94,8 @@ def standings_answers(study: Study) -> Iterator[Markup]:
     whole = table("l" * (2 + len(cpus)), ["Function", "Variant", *cpus],
                   [[loop, variant or "", *(cell(places.get((loop, variant, cpu))) for cpu in cpus)]
                    for loop, variant in lines])
-    yield whole if len(lines) <= MOST_UNFOLDED_ROWS else folded(count_text(len(lines), "row"), whole)
+    yield whole if len(lines) <= MOST_UNFOLDED_ROWS else \
+        folded(count_text(len(lines), "row"), whole)
     best = [f"Best on {entry['cpu']}: {' and '.join(entry['best_variants'])}. "
             for entry in ranked["cpus"] if entry["best_variants"]]
     yield tag("p", *best, "These are each function's main loops at the baseline, from ",
