@@ -45,8 +45,22 @@ static bool add_formats(GPtrArray *arguments, const char *list, GError **error)
     return true;
 }
 
+/* What fits no kernel is left to the script, which knows more kinds of pattern. */
+static void add_kernels(GPtrArray *arguments, const Results *results, GStrv words)
+{
+    for (; words && *words; words++) {
+        g_autoptr(GArray) found =
+            strpbrk(*words, "*?") ? NULL : results_kernels_named(results, *words);
+        for (guint i = 0; found && i < found->len; i++)
+            add_option(arguments, "kernel",
+                       results_description(results)->kernels[g_array_index(found, int, i)]);
+        if (!found || !found->len)
+            add_option(arguments, "kernel", *words);
+    }
+}
+
 static bool add_files(GPtrArray *arguments, const DrawingCommand *command, const char *path,
-                      const char *output, GError **error)
+                      GStrv kernels, const char *output, GError **error)
 {
     /* A wrong file is refused now, as Python takes a while to start. */
     g_autoptr(Results) results = results_open(path, error);
@@ -56,6 +70,7 @@ static bool add_files(GPtrArray *arguments, const DrawingCommand *command, const
         return false;
     g_autofree char *stem = g_strndup(path, strlen(path) - (g_str_has_suffix(path, ".h5") ? 3 : 0));
     g_autofree char *beside = g_strconcat(stem, command->output_suffix, NULL);
+    add_kernels(arguments, results, kernels);
     add_option(arguments, "program", program);
     add_option(arguments, "results", path);
     add_option(arguments, "output", output ? output : beside);
@@ -83,12 +98,10 @@ static bool translate_options(GPtrArray *arguments, const DrawingCommand *comman
         !check_one_operand(argc, argv, "results file", error))
         return false;
     g_ptr_array_add(arguments, g_strdup(argv[0]));
-    for (char **kernel = kernels; kernel && *kernel; kernel++)
-        add_option(arguments, "kernel", *kernel);
     for (char **parameter = parameters; parameter && *parameter; parameter++)
         add_option(arguments, "parameter", *parameter);
     return add_formats(arguments, formats ? formats : "png,svg,pdf", error) &&
-           add_files(arguments, command, argv[1], output, error);
+           add_files(arguments, command, argv[1], kernels, output, error);
 }
 
 static bool start_script(GPtrArray *arguments, GError **error)

@@ -100,12 +100,10 @@ static bool choose_kernels(const Results *results, GStrv names, bool *chosen, GE
     for (int i = 0; i < description->kernel_count; i++)
         chosen[i] = !names;
     for (GStrv name = names; name && *name; name++) {
-        bool exact = g_strv_contains((const char *const *)description->kernels, *name), any = false;
-        for (int i = 0; i < description->kernel_count; i++)
-            if (exact ? g_str_equal(*name, description->kernels[i])
-                      : g_pattern_match_simple(*name, description->kernels[i]))
-                chosen[i] = any = true;
-        if (!any)
+        g_autoptr(GArray) found = results_kernels_named(results, *name);
+        for (guint i = 0; i < found->len; i++)
+            chosen[g_array_index(found, int, i)] = true;
+        if (!found->len)
             return results_find_kernel(results, *name, error) >= 0;
     }
     return true;

@@ -5,7 +5,7 @@
 
 #include "model/parameter.h"
 
-enum { MOST_KEYS = 10, MAX_ENTRIES = 10000 };
+enum { MOST_KEYS = 14, MAX_ENTRIES = 10000 };
 
 typedef struct {
     const char *name;
@@ -17,7 +17,8 @@ static const Section SECTIONS[] = {
     {"machine", true, {"cpu", "triple", "features", "model", "overlay", "new_ports"}},
     {"kernels",
      false,
-     {"files", "iterations", "syntax", "select", "compiler", "cflags", "weights", "work"}},
+     {"files", "iterations", "syntax", "select", "exclude", "compiler", "cflags", "weights",
+      "work"}},
     {"sweep", true, {NULL}},
     {"derive", true, {NULL}},
     {"design", false, {"method", "samples", "seed", "sequence", "points", "where"}},

@@ -32,6 +32,15 @@ static const char *without_stem(const char *name)
     return strchr(name, ':') ? strchr(name, ':') + 1 : name;
 }
 
+static void match_kernel(Patterns *patterns, const Kernel *kernel, bool with_stem, GArray *ids)
+{
+    const char *names[] = {kernel->name, kernel->symbol_name};
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && names[i]; i++)
+        match_name(patterns, with_stem ? names[i] : without_stem(names[i]), ids);
+    for (const char *scope = kernel->name; !with_stem && (scope = strstr(scope, "::"));)
+        match_name(patterns, scope += 2, ids);
+}
+
 /* A kernel takes the last item with its full name, or else the last that matches. */
 static void apply_items(Item *items, int count, const Kernel *const *kernels, int kernel_count,
                         double *factors)
@@ -41,22 +50,24 @@ static void apply_items(Item *items, int count, const Kernel *const *kernels, in
         patterns_add(patterns, items[i].pattern, i);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int));
     for (int k = 0; k < kernel_count; k++) {
-        match_name(patterns, kernels[k]->name, g_array_set_size(ids, 0));
+        match_kernel(patterns, kernels[k], true, g_array_set_size(ids, 0));
         for (guint i = 0; i < ids->len; i++)
             items[g_array_index(ids, int, i)].has_stem = true;
     }
     for (int k = 0; k < kernel_count; k++) {
         const char *name = kernels[k]->name;
-        match_name(patterns, name, g_array_set_size(ids, 0));
+        match_kernel(patterns, kernels[k], true, g_array_set_size(ids, 0));
         guint with_stem = ids->len;
-        match_name(patterns, without_stem(name), ids);
+        match_kernel(patterns, kernels[k], false, ids);
         int best_rank = -1;
         for (guint i = 0; i < ids->len; i++) {
             int id = g_array_index(ids, int, i);
             if (i >= with_stem && items[id].has_stem)
                 continue;
             items[id].is_used = true;
-            int rank = strcmp(items[id].pattern, name) == 0 ? count + id : id;
+            bool is_full_name = g_str_equal(items[id].pattern, name) ||
+                                g_strcmp0(items[id].pattern, kernels[k]->symbol_name) == 0;
+            int rank = is_full_name ? count + id : id;
             if (rank > best_rank)
                 factors[k] = items[id].factor;
             best_rank = MAX(best_rank, rank);

@@ -65,6 +65,7 @@ static void write_kernels(GString *out, const Study *study)
         g_string_append(out, "iterations = steady\n");
     copy_string(out, config, "kernels", "syntax");
     copy_list(out, config, "kernels", "select");
+    copy_list(out, config, "kernels", "exclude");
     copy_string(out, config, "kernels", "compiler");
     copy_string(out, config, "kernels", "cflags");
     for (guint i = 0; i < config->entries->len; i++) {

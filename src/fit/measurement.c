@@ -55,7 +55,8 @@ static Kernel *kernel_of_hex(const Reader *reader, const char *hex, int line, GB
 static Kernel *kernel_of_name(const MeasurementContext *context, const char *name, GError **error)
 {
     for (int i = 0; i < context->kernel_count; i++)
-        if (strcmp(context->kernels[i]->name, name) == 0)
+        if (strcmp(context->kernels[i]->name, name) == 0 ||
+            g_strcmp0(context->kernels[i]->symbol_name, name) == 0)
             return kernel_copy(context->kernels[i]);
     fail(error, ERROR_USAGE, "the row has no code, and names no kernel of [kernels] files");
     return NULL;

@@ -41,6 +41,7 @@ bool read_source(Source *source, const char *bytes, size_t length, const ReadOpt
         return false;
     g_autofree char *text =
         g_regex_replace_literal(regex_of("\x1b\\[[\\d;]*m"), coloured, -1, 0, "", 0, NULL);
+    source->text = source->is_selected_from ? g_strdup(text) : NULL;
     const Paste *paste = find_paste(text);
     if (paste)
         return read_paste(source, paste, text, options, error);

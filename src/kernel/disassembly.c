@@ -47,10 +47,10 @@ typedef struct {
     int functions;
     bool has_lock;
     bool is_labelled;
-    bool is_bare;  /* It has neither addresses nor labels. */
-    bool has_code; /* since the last function began */
-    uint64_t last_address;
-    GString *symbol; /* of the current function */
+    bool is_bare;          /* It has neither addresses nor labels. */
+    bool has_code;         /* since the last function began */
+    uint64_t next_address; /* in its section, at the least */
+    GString *symbol;       /* of the current function */
     Row row;
 } Reader;
 
@@ -184,10 +184,12 @@ static bool next_row(Reader *reader)
     Row *row = &reader->row;
     row->kind = read_row(reader);
     reader->section += row->kind == ROW_SECTION;
+    if (row->kind == ROW_SECTION)
+        reader->next_address = 0;
     if (row->kind == ROW_CODE && row->has_address) {
         /* Each function of an object may start from 0 again. */
-        reader->section += !reader->has_code && row->address <= reader->last_address;
-        reader->last_address = row->address;
+        reader->section += !reader->has_code && row->address < reader->next_address;
+        reader->next_address = row->address + 1;
     }
     if (row->kind == ROW_CODE && (row->has_address || reader->is_labelled || reader->is_bare))
         reader->has_code = true;

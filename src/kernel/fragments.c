@@ -1,6 +1,7 @@
 /* Which parts of a source are kernels: its regions, else its loops, else all of it. */
 #include <string.h>
 
+#include "kernel/function_names.h"
 #include "kernel/graph.h"
 #include "kernel/lines.h"
 
@@ -119,6 +120,15 @@ static GArray *find_functions(const Source *source)
     return functions;
 }
 
+/* The reader of listings puts a number before each label, to keep those of functions apart. */
+static char *label_text(const Source *source, const char *label)
+{
+    GString *text = g_string_new(label);
+    if (source->form != FORM_ASSEMBLY)
+        rewrite(text, "^\\.L\\d+_", "");
+    return g_string_free(text, false);
+}
+
 static Fragment *fragment_of_path(const Source *source, const Graph *graph, const GArray *path,
                                   char *name, char *origin)
 {
@@ -128,7 +138,8 @@ static Fragment *fragment_of_path(const Source *source, const Graph *graph, cons
         fragment_add(fragment, index);
         while (--index >= 0 && statement_at(source, index)->kind != STATEMENT_INSTRUCTION)
             if (statement_at(source, index)->kind == STATEMENT_LABEL)
-                g_ptr_array_add(fragment->labels, g_strdup(statement_at(source, index)->text));
+                g_ptr_array_add(fragment->labels,
+                                label_text(source, statement_at(source, index)->text));
     }
     int top = graph->statements[g_array_index(path, int, 0)];
     fragment->line = user_line(source, statement_at(source, top)->line);
@@ -141,11 +152,15 @@ static char *loop_origin(const Source *source, const Graph *graph, const Loop *l
     const Statement *header = statement_at(source, index);
     if (source->form == FORM_DISASSEMBLY && header->size)
         return g_strdup_printf("loop at 0x%" G_GINT64_MODIFIER "x", header->address);
-    for (int edge = graph->in.start[loop->header];
-         source->form == FORM_ASSEMBLY && edge < graph->in.start[loop->header + 1]; edge++) {
+    for (int edge = graph->in.start[loop->header]; edge < graph->in.start[loop->header + 1];
+         edge++) {
         const Statement *branch = statement_at(source, graph->statements[graph->in.nodes[edge]]);
-        if (branch->target && graph->in.nodes[edge] + 1 != loop->header)
-            return g_strconcat("loop at ", branch->target, NULL);
+        if (!branch->target || graph->in.nodes[edge] + 1 == loop->header ||
+            g_str_has_prefix(branch->target, OFFSET_LABEL))
+            continue;
+        g_autofree char *label = label_text(source, branch->target);
+        bool is_address = source->form != FORM_ASSEMBLY && matches("^[0-9a-f]+$", label);
+        return g_strconcat("loop at ", is_address ? "0x" : "", label, NULL);
     }
     return g_strdup("loop");
 }
@@ -163,21 +178,39 @@ static void drop_padding_prefixes(const Source *source, Fragment *loop)
     g_array_set_size(loop->steps, kept);
 }
 
-/* Returns the number of loops. */
+static void add_each_loop(const Graph *graph, const Function *function, const GArray *loops,
+                          GPtrArray *fragments)
+{
+    const Source *source = graph->source;
+    for (guint i = 0; i < loops->len; i++) {
+        const Loop *loop = &g_array_index(loops, Loop, i);
+        bool is_outer = loop->height > 0;
+        g_autofree char *origin = loop_origin(source, graph, loop);
+        char *name = g_strdup_printf("%s%s%s%u", function->name ? function->name : "",
+                                     function->name ? ":" : "", is_outer ? "outer" : "", i + 1);
+        Fragment *fragment = fragment_of_path(source, graph, loop->path, name,
+                                              g_strconcat(is_outer ? "outer " : "", origin, NULL));
+        fragment->branches = loop->branches;
+        fragment->height = loop->height;
+        fragment->is_outer = fragment->needs_selection = is_outer;
+        fragment->body = g_array_copy(loop->body);
+        for (int *node = (int *)fragment->body->data, left = (int)loop->body->len; left--; node++)
+            *node = graph->statements[*node];
+        drop_padding_prefixes(source, fragment);
+        g_ptr_array_add(fragments, fragment);
+    }
+}
+
+/* Returns the number of innermost loops. */
 static guint add_loops(const Source *source, const Function *function, GPtrArray *fragments)
 {
     g_autoptr(Graph) graph = graph_new(source, function->first, function->end);
     g_autoptr(GArray) loops = innermost_loops(graph);
     guint first_fragment = fragments->len;
-    for (guint i = 0; i < loops->len; i++) {
-        const Loop *loop = &g_array_index(loops, Loop, i);
-        char *name = function->name ? g_strdup_printf("%s:%u", function->name, i + 1)
-                                    : g_strdup_printf("%u", i + 1);
-        Fragment *fragment =
-            fragment_of_path(source, graph, loop->path, name, loop_origin(source, graph, loop));
-        fragment->branches = loop->branches;
-        drop_padding_prefixes(source, fragment);
-        g_ptr_array_add(fragments, fragment);
+    add_each_loop(graph, function, loops, fragments);
+    if (loops->len && source->is_selected_from) {
+        g_autoptr(GArray) outer = outer_loops(graph, loops);
+        add_each_loop(graph, function, outer, fragments);
     }
     if (loops->len == 0 && function->name && graph->count > 0) {
         bool branches = false;
@@ -251,7 +284,7 @@ static int first_index(const Fragment *fragment)
 static void inherit_vector_state(const Source *source, Fragment *fragment, Instruments state)
 {
     Step *steps = (Step *)fragment->steps->data;
-    bool is_loop = g_str_has_prefix(fragment->origin, "loop");
+    bool is_loop = fragment->body != NULL;
     for (guint i = 0; is_loop && i < fragment->steps->len; i++)
         advance_vector_state(source, steps[i].index, &state);
     if (fragment->marked && !state.values[INSTRUMENT_LMUL])
@@ -284,6 +317,7 @@ static void place_in_function(const Source *source, const Function *function, GP
             graph = graph_new(source, function->first, function->end);
             states = reaching_vector_state(source, graph);
         }
+        node = fragment->is_outer ? 0 : node;
         while (node < graph->count && graph->statements[node] < first_index(fragment))
             node++;
         inherit_vector_state(source, fragment, states[node]);
@@ -385,5 +419,6 @@ GPtrArray *find_fragments(const Source *source, GError **error)
     guint next = 0;
     for (guint i = 0; i < functions->len; i++)
         place_in_function(source, &g_array_index(functions, Function, i), fragments, &next);
+    name_fragments(source, fragments);
     return g_steal_pointer(&fragments);
 }

@@ -41,10 +41,13 @@ typedef struct {
     GArray *body;  /* all its nodes */
     int header;    /* the node through which it is entered */
     bool branches; /* there are other ways round */
+    int height;    /* 0 for an innermost one */
 } Loop;
 
 /* The innermost natural loops, in the order of the text. The array frees their paths. */
 GArray *innermost_loops(const Graph *graph);
+/* The loops around those. On their paths, each innermost loop makes one trip. */
+GArray *outer_loops(const Graph *graph, const GArray *innermost);
 
 /* From the entry to where control leaves, falling through every branch that an earlier one does
  * not decide. `branches` says whether there was a choice. */

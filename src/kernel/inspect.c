@@ -190,6 +190,14 @@ static int find_skipping_branch(const Source *source, const Fragment *fragment)
 static void inspect_path(const Inspection *inspection)
 {
     const Fragment *fragment = inspection->fragment;
+    if (fragment->is_outer) {
+        doubts_add(&inspection->kernel->doubts, DOUBT_PATH, NO_INSTRUCTION,
+                   "it is an outer loop, in which each inner loop makes one trip");
+        note(inspection->source->notes, fragment->line,
+             "%s is an outer loop; in the kernel each loop inside it makes one trip",
+             fragment->name);
+        return;
+    }
     if (fragment->branches) {
         doubts_add(&inspection->kernel->doubts, DOUBT_PATH, NO_INSTRUCTION, GUESSED_PATH);
         note(inspection->source->notes, fragment->line,
@@ -249,7 +257,7 @@ void inspect_kernel(const Source *source, const Fragment *fragment, Kernel *kern
     }
     if (fragment)
         inspect_path(&inspection);
-    if (fragment && fragment->needs_selection)
+    if (fragment && fragment->needs_selection && !fragment->is_outer)
         inspect_tail_call(&inspection);
     if (!may_alias)
         inspect_memory(&inspection);

@@ -12,8 +12,12 @@ typedef struct {
     GPtrArray *kernels;
     GPtrArray *warnings;
     GHashTable *name_counts;
+    GHashTable *symbol_counts;
     Selection *selection; /* or NULL */
-    GPtrArray *barren;    /* why each file that gave no kernel gave none */
+    Selection *exclusion; /* or NULL */
+    bool has_excerpt;
+    bool has_excluded;
+    GPtrArray *barren; /* why each file that gave no kernel gave none */
     Scratch scratch;
 } Loader;
 
@@ -37,10 +41,11 @@ typedef struct {
 
 /* Markers are read wherever they are, since they decide how the whole file is cut. */
 static bool wants_function(void *pointer, const Listing *listing, const char *function,
-                           const uint8_t *code, size_t size)
+                           uint64_t address, const uint8_t *code, size_t size)
 {
     const FilterContext *context = pointer;
-    return selection_may_pick(context->loader->selection, listing, function, context->stem) ||
+    return selection_may_pick(context->loader->selection, listing, function, context->stem, address,
+                              size) ||
            may_hold_marker(context->loader->target, code, size);
 }
 
@@ -63,28 +68,30 @@ static GPtrArray *read_fragments(const Loader *loader, const Input *input, Sourc
         how.syntax = source->language == LANGUAGE_PREPROCESSED ? how.syntax : "att";
         if (!assembly || !read_assembly(source, assembly, &how, error))
             return NULL;
+        source->text = g_steal_pointer(&assembly);
     } else if (!read_source(source, input->bytes, input->length, &how, error)) {
         return NULL;
     }
     return find_fragments(source, error);
 }
 
-static char *unique_name(Loader *loader, const Input *input, const Fragment *fragment)
+/* `spelling` is the fragment's name, readable or as the linker spells it. */
+static char *unique_name(GHashTable *counts, const Input *input, const char *spelling)
 {
-    g_autofree char *own = fragment->name ? terminal_text(fragment->name) : NULL;
+    g_autofree char *own = spelling ? terminal_text(spelling) : NULL;
     g_autofree char *base = g_strjoin(":", input->stem, own, NULL);
     g_autofree char *variant =
         input->variant ? g_strconcat("@", input->variant->name, NULL) : g_strdup("");
     char *name = g_strconcat(base, variant, NULL);
-    int repeats = GPOINTER_TO_INT(g_hash_table_lookup(loader->name_counts, name)) + 1;
-    g_hash_table_insert(loader->name_counts, g_strdup(name), GINT_TO_POINTER(repeats));
+    int repeats = GPOINTER_TO_INT(g_hash_table_lookup(counts, name)) + 1;
+    g_hash_table_insert(counts, g_strdup(name), GINT_TO_POINTER(repeats));
     if (repeats == 1)
         return name;
     do {
         g_free(name);
         name = g_strdup_printf("%s:%d%s", base, repeats++, variant);
-    } while (g_hash_table_contains(loader->name_counts, name));
-    g_hash_table_insert(loader->name_counts, g_strdup(name), GINT_TO_POINTER(1));
+    } while (g_hash_table_contains(counts, name));
+    g_hash_table_insert(counts, g_strdup(name), GINT_TO_POINTER(1));
     return name;
 }
 
@@ -92,12 +99,48 @@ static void explain_barren(Loader *loader, const Source *source, const GPtrArray
 {
     g_autofree char *place = place_text(source->path, 0);
     g_autofree char *function =
-        fragments->len ? excerpt_text(((Fragment *)fragments->pdata[0])->function) : NULL;
+        fragments->len ? excerpt_text(((Fragment *)fragments->pdata[0])->source_name) : NULL;
     g_ptr_array_add(loader->barren,
                     function ? g_strdup_printf("%s: has no loop; select a function, such as %s, or "
                                                "mark a region with LLVM-MCA-BEGIN and LLVM-MCA-END",
                                                place, function)
                              : g_strdup_printf("%s: no instructions found to simulate", place));
+}
+
+/* Appends each fragment that is wanted, and to `names` its name and its symbol name. */
+static void choose_fragments(Loader *loader, const Input *input, const Source *source,
+                             const GPtrArray *fragments, GPtrArray *chosen, GPtrArray *names)
+{
+    if (loader->selection)
+        selection_find_places(loader->selection, source, fragments, input->stem);
+    if (loader->exclusion)
+        selection_find_places(loader->exclusion, source, fragments, input->stem);
+    bool has_any = false;
+    for (guint i = 0; i < fragments->len; i++) {
+        Fragment *fragment = fragments->pdata[i];
+        g_autofree char *name = unique_name(loader->name_counts, input, fragment->name);
+        g_autofree char *symbol_name =
+            unique_name(loader->symbol_counts, input,
+                        fragment->symbol_name ? fragment->symbol_name : fragment->name);
+        if (g_str_equal(name, symbol_name))
+            g_clear_pointer(&symbol_name, g_free);
+        KernelNames all = {input->stem, name, symbol_name};
+        bool is_wanted = loader->selection
+                             ? selection_picks(loader->selection, source, fragment, &all)
+                             : !fragment->needs_selection;
+        bool is_excluded =
+            loader->exclusion && selection_picks(loader->exclusion, source, fragment, &all);
+        has_any |= is_wanted;
+        loader->has_excluded |= is_wanted && is_excluded;
+        if (is_wanted && !is_excluded) {
+            g_ptr_array_add(chosen, fragment);
+            g_ptr_array_add(names, g_steal_pointer(&name));
+            g_ptr_array_add(names, g_steal_pointer(&symbol_name));
+        }
+    }
+    loader->has_excerpt |= listing_is_excerpt(source->listing);
+    if (loader->selection ? !fragments->len && !listing_is_excerpt(source->listing) : !has_any)
+        explain_barren(loader, source, fragments);
 }
 
 static bool add_kernels(Loader *loader, const Input *input, Source *source, GError **error)
@@ -107,19 +150,7 @@ static bool add_kernels(Loader *loader, const Input *input, Source *source, GErr
         return false;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-
-    for (guint i = 0; i < fragments->len; i++) {
-        Fragment *fragment = fragments->pdata[i];
-        g_autofree char *name = unique_name(loader, input, fragment);
-        if (loader->selection
-                ? selection_picks(loader->selection, source, fragment, input->stem, name)
-                : !fragment->needs_selection) {
-            g_ptr_array_add(chosen, fragment);
-            g_ptr_array_add(names, g_steal_pointer(&name));
-        }
-    }
-    if (loader->selection ? !fragments->len && !listing_is_excerpt(source->listing) : !chosen->len)
-        explain_barren(loader, source, fragments);
+    choose_fragments(loader, input, source, fragments, chosen, names);
 
     /* A kernel that the user marked or selected must be runnable. One that was only found may be
      * skipped. */
@@ -133,8 +164,9 @@ static bool add_kernels(Loader *loader, const Input *input, Source *source, GErr
         Kernel *kernel = kernels->pdata[i];
         if (kernel->count == 0)
             continue;
-        kernel->name = g_steal_pointer(&names->pdata[i]);
-        kernel->function = g_strdup(((Fragment *)chosen->pdata[i])->function);
+        kernel->name = g_steal_pointer(&names->pdata[2 * (size_t)i]);
+        kernel->symbol_name = g_steal_pointer(&names->pdata[2 * (size_t)i + 1]);
+        kernel->function = g_strdup(((Fragment *)chosen->pdata[i])->source_name);
         inspect_kernel(source, chosen->pdata[i], kernel, loader->options->may_alias);
         g_ptr_array_add(loader->kernels, g_steal_pointer(&kernels->pdata[i]));
     }
@@ -147,11 +179,18 @@ static bool load_input(Loader *loader, Input input, GError **error)
     Language language = language_of(input.path, input.bytes);
     bool has_variants = options->variant_count > 0 && language != LANGUAGE_NONE;
     g_autoptr(Notes) notes = notes_new(input.path);
+    if (loader->selection)
+        selection_enter_file(loader->selection, input.bytes, input.length);
+    if (loader->exclusion)
+        selection_enter_file(loader->exclusion, input.bytes, input.length);
     bool loaded = true;
     for (int i = 0; loaded && i < (has_variants ? options->variant_count : 1); i++) {
         g_auto(Source) source = {.target = loader->target,
                                  .path = input.path,
                                  .notes = notes,
+                                 .bytes = input.bytes,
+                                 .length = input.length,
+                                 .is_selected_from = loader->selection || loader->exclusion,
                                  .language = language,
                                  .scratch = &loader->scratch};
         input.variant = has_variants ? &options->variants[i] : NULL;
@@ -170,7 +209,9 @@ static Loader loader_new(Target *target, const LoadOptions *options, GPtrArray *
         .kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free),
         .warnings = warnings,
         .name_counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .selection = selection_new(options->select),
+        .symbol_counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .selection = selection_new(options->select, false),
+        .exclusion = selection_new(options->exclude, true),
         .barren = g_ptr_array_new_with_free_func(g_free),
     };
 }
@@ -179,6 +220,8 @@ static void loader_clear(Loader *loader)
 {
     g_ptr_array_unref(loader->kernels);
     g_hash_table_unref(loader->name_counts);
+    g_hash_table_unref(loader->symbol_counts);
+    g_clear_pointer(&loader->exclusion, selection_free);
     g_clear_pointer(&loader->selection, selection_free);
     g_ptr_array_unref(loader->barren);
     scratch_clear(&loader->scratch);
@@ -208,13 +251,22 @@ static bool load_inputs(Loader *loader, const Input *inputs, guint count, GError
 
 static GPtrArray *finish(Loader *loader, GError **error)
 {
-    if (!loader->kernels->len && loader->barren->len) {
+    if (!loader->kernels->len && loader->barren->len && !loader->has_excluded) {
         fail(error, ERROR_USAGE, "%s", (char *)loader->barren->pdata[0]);
         return NULL;
     }
     const char *origin = loader->options->select_origin ? loader->options->select_origin : "select";
     if (loader->selection && !selection_check(loader->selection, origin, loader->warnings, error))
         return NULL;
+    /* What is excluded from a large object file may not have been read at all. */
+    origin = loader->options->exclude_origin ? loader->options->exclude_origin : "exclude";
+    if (loader->exclusion && !loader->has_excerpt &&
+        !selection_check(loader->exclusion, origin, loader->warnings, error))
+        return NULL;
+    if (!loader->kernels->len && loader->has_excluded) {
+        fail(error, ERROR_USAGE, "%s: every kernel is excluded; exclude fewer", origin);
+        return NULL;
+    }
     if (!loader->kernels->len) {
         fail(error, ERROR_USAGE, "no kernel is left to simulate on %s",
              target_machine(loader->target)->cpu);
@@ -234,12 +286,14 @@ static GPtrArray *load_all(Target *target, const Input *inputs, guint count,
     guint warning_count = warnings->len;
     g_autoptr(GError) problem = NULL;
     load_inputs(&loader, inputs, count, &problem);
-    while (loader.selection && selection_settle_lists(loader.selection)) {
+    while ((loader.selection && selection_settle_lists(loader.selection)) ||
+           (loader.exclusion && selection_settle_lists(loader.exclusion))) {
         g_clear_error(&problem);
         g_ptr_array_set_size(warnings, (gint)warning_count);
         g_ptr_array_set_size(loader.kernels, 0);
         g_ptr_array_set_size(loader.barren, 0);
         g_hash_table_remove_all(loader.name_counts);
+        g_hash_table_remove_all(loader.symbol_counts);
         load_inputs(&loader, inputs, count, &problem);
     }
     if (!problem)

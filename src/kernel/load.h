@@ -15,10 +15,12 @@ typedef struct {
 
 /* All zeros gives the defaults. */
 typedef struct {
-    const char *syntax;        /* "att" or "intel"; NULL: whichever the text is in */
-    const char *const *select; /* functions, labels, kernel names or patterns; ends with NULL */
-    const char *select_origin; /* "file:line" for its errors, or NULL */
-    const char *compiler;      /* for C and C++ sources */
+    const char *syntax;         /* "att" or "intel"; NULL: whichever the text is in */
+    const char *const *select;  /* functions, labels, kernel names or patterns; ends with NULL */
+    const char *select_origin;  /* "file:line" for its errors, or NULL */
+    const char *const *exclude; /* words like those of `select` */
+    const char *exclude_origin;
+    const char *compiler; /* for C and C++ sources */
     const char *cflags;
     const char *directory; /* where the compiler runs; NULL: the working directory */
     GHashTable *texts;     /* by path, what is read in place of those files; or NULL */

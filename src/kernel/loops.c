@@ -3,6 +3,8 @@
 #include "kernel/conditions.h"
 #include "kernel/graph.h"
 
+enum { MAX_OUTER_LOOPS = 1000 }; /* in a function; each takes a walk over all those in it */
+
 typedef struct {
     int first_way; /* which of its edges a trip follows first */
     int ways_tried;
@@ -107,16 +109,27 @@ static void loop_clear(void *loop)
     g_array_unref(((Loop *)loop)->body);
 }
 
+static GArray *loops_new(void)
+{
+    GArray *loops = g_array_new(false, false, sizeof(Loop));
+    g_array_set_clear_func(loops, loop_clear);
+    return loops;
+}
+
+static int *nodes_by_place(const Graph *graph, const Dominance *dominance)
+{
+    int *order = g_new0(int, graph->count + 1);
+    for (int node = 0; node < graph->count; node++)
+        order[dominance[node].place] = node;
+    return order;
+}
+
 GArray *innermost_loops(const Graph *graph)
 {
     g_autofree Node *nodes = g_new0(Node, graph->count + 1);
     g_autofree Dominance *dominance = find_dominance(graph);
-    g_autofree int *order = g_new0(int, graph->count + 1);
-    for (int node = 0; node < graph->count; node++)
-        order[dominance[node].place] = node;
-
-    GArray *loops = g_array_new(false, false, sizeof(Loop));
-    g_array_set_clear_func(loops, loop_clear);
+    g_autofree int *order = nodes_by_place(graph, dominance);
+    GArray *loops = loops_new();
     g_autoptr(GArray) body = g_array_new(false, false, sizeof(int));
     for (int i = graph->count - 1; i >= 0; i--) { /* an inner header has a later place */
         int header = order[i];
@@ -125,9 +138,59 @@ GArray *innermost_loops(const Graph *graph)
             nodes[g_array_index(body, int, j)].has_loop = true;
         if (finding != INNERMOST_LOOP)
             continue;
-        Loop loop = {one_trip(graph, nodes, header), g_array_copy(body), header, false};
+        Loop loop = {one_trip(graph, nodes, header), g_array_copy(body), header, false, 0};
         for (guint j = 0; j < body->len; j++)
             loop.branches |= forks(graph, nodes, header, g_array_index(body, int, j));
+        start_at_top(loop.path);
+        g_array_append_val(loops, loop);
+    }
+    g_array_sort(loops, by_position);
+    return loops;
+}
+
+/* A path may leave an inner loop at its first test, so that loop's own trip takes its place. */
+static GArray *with_inner_trips(const GArray *path, const Loop *const *inner_of)
+{
+    GArray *whole = g_array_new(false, false, sizeof(int));
+    const Loop *latest = NULL;
+    for (guint i = 0; i < path->len; i++) {
+        int node = g_array_index(path, int, i);
+        if (!inner_of[node])
+            g_array_append_val(whole, node);
+        else if (inner_of[node] != latest)
+            g_array_append_vals(whole, inner_of[node]->path->data, inner_of[node]->path->len);
+        latest = inner_of[node];
+    }
+    return whole;
+}
+
+GArray *outer_loops(const Graph *graph, const GArray *innermost)
+{
+    g_autofree const Loop **inner_of = g_new0(const Loop *, graph->count + 1);
+    for (guint i = 0; i < innermost->len; i++) {
+        const Loop *inner = &g_array_index(innermost, Loop, i);
+        for (guint j = 0; j < inner->body->len; j++)
+            inner_of[g_array_index(inner->body, int, j)] = inner;
+    }
+    g_autofree Node *nodes = g_new0(Node, graph->count + 1);
+    g_autofree int *heights = g_new0(int, graph->count + 1); /* by header */
+    g_autofree Dominance *dominance = find_dominance(graph);
+    g_autofree int *order = nodes_by_place(graph, dominance);
+    GArray *loops = loops_new();
+    g_autoptr(GArray) body = g_array_new(false, false, sizeof(int));
+    for (int i = graph->count - 1; i >= 0 && loops->len < MAX_OUTER_LOOPS; i--) {
+        int header = order[i];
+        if (inner_of[header] || collect_body(graph, dominance, nodes, header, body) == NO_LOOP)
+            continue;
+        for (guint j = 0; j < body->len; j++) {
+            int node = g_array_index(body, int, j);
+            nodes[node] = (Node){.walk = header + 1};
+            if (node != header)
+                heights[header] = MAX(heights[header], heights[node] + 1);
+        }
+        g_autoptr(GArray) trip = one_trip(graph, nodes, header);
+        Loop loop = {with_inner_trips(trip, inner_of), g_array_copy(body), header, true,
+                     heights[header]};
         start_at_top(loop.path);
         g_array_append_val(loops, loop);
     }

@@ -1,15 +1,12 @@
 #include "kernel/selection.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "kernel/lines.h"
+#include "kernel/function_names.h"
+#include "kernel/places.h"
 #include "support/patterns.h"
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ runtime's, which has no C header. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
-
-enum { NO_LIST = -1, MAX_VERSIONS_SHOWN = 24 };
+enum { NO_LIST = -1, MAX_VERSIONS_SHOWN = 24, MAX_PARSED_NAME = 2000 };
 
 typedef struct {
     char *text;
@@ -19,13 +16,18 @@ typedef struct {
     bool has_picked;
     bool has_picked_current; /* something other than an old version of a symbol */
     char *ifunc;             /* what there is to say of the first IFUNC that it matched */
+    Place *place;            /* or NULL */
+    GHashTable *at_place;    /* the fragments of the current source that are there */
 } Word;
 
 struct Selection {
     GArray *words;
-    Patterns *patterns;      /* Their ids are indices of words. */
-    Patterns *loop_patterns; /* the same without a loop's number at their end */
-    GPtrArray *selectable;   /* names to suggest for a word that matches nothing */
+    Patterns *patterns;       /* Their ids are indices of words. */
+    Patterns *loop_patterns;  /* the same without a loop's number at their end */
+    Patterns *lower_patterns; /* the same in lower case, for Fortran */
+    GPtrArray *selectable;    /* names to suggest for a word that matches nothing */
+    GArray *places;           /* indices of the words that are places */
+    bool excludes;
 };
 
 static Word *word_at(const Selection *selection, guint index)
@@ -37,6 +39,8 @@ static void word_clear(void *word)
 {
     g_free(((Word *)word)->text);
     g_free(((Word *)word)->ifunc);
+    g_clear_pointer(&((Word *)word)->place, place_free);
+    g_clear_pointer(&((Word *)word)->at_place, g_hash_table_unref);
 }
 
 static void add_word(Selection *selection, char *text, int list)
@@ -44,8 +48,16 @@ static void add_word(Selection *selection, char *text, int list)
     int id = (int)selection->words->len;
     g_array_append_vals(selection->words, &(Word){.text = text, .list = list}, 1);
     patterns_add(selection->patterns, text, id);
+    Word *word = word_at(selection, id);
+    word->place = place_new(text);
+    if (word->place) {
+        word->at_place = g_hash_table_new(NULL, NULL);
+        g_array_append_val(selection->places, id);
+    }
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    patterns_add(selection->lower_patterns, lower, id);
     g_autoptr(GString) function = g_string_new(text);
-    rewrite(function, "(:[\\d?*]+)+$|(?<=\\*)[\\d?]+$", "");
+    rewrite(function, "(:(outer)?[\\d?*]*)+$|(?<=\\*)[\\d?]+$", "");
     patterns_add(selection->loop_patterns, function->str, id);
 }
 
@@ -67,13 +79,18 @@ static void add_parts(Selection *selection, const char *text)
     }
 }
 
-Selection *selection_new(const char *const *words)
+Selection *selection_new(const char *const *words, bool excludes)
 {
     if (!words || !*words)
         return NULL;
     Selection *selection = g_new(Selection, 1);
-    *selection = (Selection){g_array_new(false, false, sizeof(Word)), patterns_new(),
-                             patterns_new(), g_ptr_array_new_with_free_func(g_free)};
+    *selection = (Selection){g_array_new(false, false, sizeof(Word)),
+                             patterns_new(),
+                             patterns_new(),
+                             patterns_new(),
+                             g_ptr_array_new_with_free_func(g_free),
+                             g_array_new(false, false, sizeof(int)),
+                             excludes};
     g_array_set_clear_func(selection->words, word_clear);
     for (; *words; words++) {
         add_word(selection, g_strdup(*words), NO_LIST);
@@ -87,8 +104,43 @@ void selection_free(Selection *selection)
     g_array_unref(selection->words);
     patterns_free(selection->patterns);
     patterns_free(selection->loop_patterns);
+    patterns_free(selection->lower_patterns);
     g_ptr_array_unref(selection->selectable);
+    g_array_unref(selection->places);
     g_free(selection);
+}
+
+static Word *place_word(const Selection *selection, guint index)
+{
+    return word_at(selection, g_array_index(selection->places, int, index));
+}
+
+void selection_enter_file(Selection *selection, const char *bytes, size_t length)
+{
+    for (guint i = 0; i < selection->places->len; i++)
+        place_enter_file(place_word(selection, i)->place, bytes, length);
+}
+
+/* Where a stem keeps its extension, "k.s:1" may be a kernel's name. */
+static bool names_kernel(const Word *word, const GPtrArray *fragments, const char *stem)
+{
+    for (guint i = 0; i < fragments->len && g_str_has_prefix(word->text, stem); i++) {
+        g_autofree char *name = g_strjoin(":", stem, ((Fragment *)fragments->pdata[i])->name, NULL);
+        if (g_str_equal(name, word->text))
+            return true;
+    }
+    return false;
+}
+
+void selection_find_places(Selection *selection, const Source *source, const GPtrArray *fragments,
+                           const char *stem)
+{
+    for (guint i = 0; i < selection->places->len; i++) {
+        const Word *word = place_word(selection, i);
+        g_hash_table_remove_all(word->at_place);
+        if (fragments->len && !names_kernel(word, fragments, stem))
+            place_find_fragments(word->place, source, fragments, word->at_place);
+    }
 }
 
 /* A search for the words that match any of the names of something. */
@@ -138,6 +190,24 @@ static void match_exactly(Search *search, char *name)
     g_free(name);
 }
 
+/* "Scramble" for Go's "main.Scramble", and "Hashing::bytes" for Java's "org.x.Hashing::bytes". */
+static void match_scopes(Search *search, const char *name)
+{
+    match(search, name);
+    for (const char *scope = strstr(name, "::"); scope; scope = strstr(scope + 1, "::"))
+        match(search, scope + 2);
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (g_ascii_isalpha(dot[1]))
+            match_exactly(search, g_strdup(dot + 1));
+}
+
+/* Fortran ignores letter case, and its compilers write lower case. */
+static void match_fortran(Search *search, const char *name)
+{
+    Search lower = {search->selection, search->selection->lower_patterns, search->ids};
+    match_scopes(&lower, name);
+}
+
 /* A function also goes by its name in the source: "dot" for "_dot", "_Z3dotPKfS0_i", gcc's copy
  * "dot.isra.0" and a listing's "dot@@V2". */
 static void match_function(Search *search, const char *stem, const char *function)
@@ -147,19 +217,24 @@ static void match_function(Search *search, const char *stem, const char *functio
         match(search, function + 1);
     match_exactly(search, g_strconcat(stem, ":", function, NULL));
     g_autoptr(GString) bare = g_string_new(function);
-    if (strchr(function, '@'))
+    if (strchr(function, '@') && function[0] != '?')
         rewrite(bare, "@@?(?!plt$)[A-Za-z][\\w.]*$", "");
-    const char *mangled = strstr(bare->str, "_Z");
-    char *demangled = mangled ? __cxa_demangle(mangled, NULL, NULL, NULL) : NULL;
-    if (demangled)
-        g_string_assign(bare, demangled);
-    free(demangled);
-    rewrite(bare, "\\(anonymous namespace\\)::|\\[abi:\\w+\\]|(<(?:[^<>]++|(?1))*>)", "");
-    rewrite(bare, "(?<!operator)\\(.*|(\\.(constprop|isra|part|lto_priv|llvm)\\.\\d+)+$", "");
+    g_autofree char *brief = readable_name(bare->str, NAME_SHORT);
+    bool is_fortran = matches("_MOD_|_mp_|^_?_Q[MFP]", bare->str);
+    g_autofree char *full = readable_name(bare->str, NAME_FULL);
+    match(search, brief);
+    match_exactly(search, g_strdup(full));
+    match_exactly(search, g_strconcat(stem, ":", brief, NULL));
+    drop_copy_suffix(g_string_assign(bare, brief));
+    match_scopes(search, bare->str);
+
+    drop_copy_suffix(g_string_assign(bare, strlen(full) < MAX_PARSED_NAME ? full : brief));
+    rewrite(bare, "^<(?:impl )?(?|(.+?) as .*|.* for (.+)|(.+))>::(?=\\w)",
+            "\\1::"); /* Rust's methods */
+    rewrite(bare, "\\(anonymous namespace\\)::|\\[abi:\\w+\\]|(?:::)?(<(?:[^<>]++|(?1))*>)", "");
+    rewrite(bare, "(?<!operator)(?<=[^.])\\(.*|::\\{.*|::h[0-9a-f]{16}$", "");
     const char *name = strrchr(bare->str, ' ') ? strrchr(bare->str, ' ') + 1 : bare->str;
-    match(search, name);
-    for (const char *scope = strstr(name, "::"); scope; scope = strstr(scope + 1, "::"))
-        match(search, scope + 2);
+    (is_fortran ? match_fortran : match_scopes)(search, name);
 }
 
 static void match_symbol(Search *search, const char *stem, const Symbol *symbol)
@@ -171,12 +246,66 @@ static void match_symbol(Search *search, const char *stem, const Symbol *symbol)
         match_exactly(search, g_strconcat(symbol->name, "@@", symbol->version, NULL));
 }
 
-static void match_fragment(Search *search, const Fragment *fragment, const Symbol *symbols,
-                           const char *stem, const char *name)
+static void match_names(Search *search, const Fragment *fragment, const KernelNames *names)
 {
-    match(search, name);
-    if (fragment->name)
-        match(search, fragment->name);
+    const char *all[] = {names->name, names->symbol_name, fragment->name, fragment->symbol_name};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (all[i])
+            match(search, all[i]);
+    const char *scope = fragment->marked ? NULL : fragment->name;
+    while (scope && (scope = strstr(scope, "::")))
+        match_exactly(search, g_strdup(scope += 2));
+}
+
+/* No wildcard stands for the word "outer". The label is that of the loop's first instruction. */
+static void match_outer_loop(Search *search, const Fragment *fragment, const KernelNames *names)
+{
+    match_names(search, fragment, names);
+    match(search, strstr(fragment->name, ":outer") ? g_strrstr(fragment->name, "outer") : "");
+    for (guint i = search->ids->len; i-- > 0;)
+        if (!matches("(^|:)outer[\\d?*]+(@.*)?$", found_word(search, i)->text))
+            g_array_remove_index_fast(search->ids, i);
+    match_exactly(search, g_strdup(strrchr(fragment->origin, ' ') + 1));
+}
+
+static bool has_label(const Source *source, const char *name)
+{
+    for (int i = 0; i < listing_count(source->listing); i++)
+        if (statement_at(source, i)->kind == STATEMENT_LABEL &&
+            g_str_equal(statement_at(source, i)->text, name))
+            return true;
+    return false;
+}
+
+/* Nothing may show that "relax_" is from Fortran. It answers to "relax" if no other has that name.
+ */
+static void match_underscored(Search *search, const Source *source, const char *function)
+{
+    g_autoptr(GString) name = g_string_new(function);
+    drop_copy_suffix(name);
+    if (!matches("^[a-z][a-z\\d_]*_$", name->str))
+        return;
+    guint before = search->ids->len;
+    match_fortran(search, g_string_truncate(name, name->len - 1)->str);
+    if (search->ids->len > before && source && has_label(source, name->str))
+        g_array_set_size(search->ids, before);
+}
+
+static void match_fragment(Search *search, const Source *source, const Fragment *fragment,
+                           const Symbol *symbols, const KernelNames *names)
+{
+    const char *stem = names->stem;
+    bool is_choosy = !search->selection->excludes;
+    if (is_choosy && fragment->is_outer) {
+        match_outer_loop(search, fragment, names);
+        return;
+    }
+    if (is_choosy && fragment->is_wrapper) {
+        match_exactly(search, g_strdup(names->name));
+        match_exactly(search, g_strdup(names->symbol_name ? names->symbol_name : names->name));
+        return;
+    }
+    match_names(search, fragment, names);
     if (!fragment->needs_selection)
         match_exactly(search, g_strdup(stem));
     for (guint i = 0; i < fragment->labels->len; i++)
@@ -184,8 +313,10 @@ static void match_fragment(Search *search, const Fragment *fragment, const Symbo
     if (!fragment->function ||
         (fragment->needs_selection && matches("\\.cold\\b", fragment->function)))
         return;
-    if (!symbols->name)
-        match_function(search, stem, fragment->function);
+    match_underscored(search, source, fragment->owner);
+    if (fragment->owner != fragment->function || !symbols->name)
+        match_function(search, stem, fragment->owner);
+    match(search, fragment->function);
     for (; symbols->name; symbols++)
         match_symbol(search, stem, symbols);
 }
@@ -243,31 +374,38 @@ static const Symbol *old_version_named(const Word *word, const Symbol *symbols)
 
 static void remember_names(Selection *selection, const char *name, const Symbol *symbols)
 {
-    if (!symbols->name)
-        g_ptr_array_add(selection->selectable, g_strdup(name));
+    g_ptr_array_add(selection->selectable, g_strdup(name));
     for (; symbols->name; symbols++)
         g_ptr_array_add(selection->selectable, g_strdup(symbols->name));
 }
 
 bool selection_picks(Selection *selection, const Source *source, const Fragment *fragment,
-                     const char *stem, const char *name)
+                     const KernelNames *names)
 {
+    const char *stem = names->stem, *name = names->name;
     const Symbol *symbols = listing_symbols(source->listing, fragment->function);
-    remember_names(selection, fragment->function ? fragment->function : name, symbols);
+    remember_names(selection, fragment->source_name ? fragment->source_name : name, symbols);
+    if (fragment->source_name && strrchr(fragment->source_name, ':'))
+        g_ptr_array_add(selection->selectable, g_strdup(strrchr(fragment->source_name, ':') + 1));
     g_auto(Search) search = search_new(selection, selection->patterns);
-    match_fragment(&search, fragment, symbols, stem, name);
+    match_fragment(&search, source, fragment, symbols, names);
+    for (guint i = 0; i < selection->places->len; i++)
+        if (g_hash_table_contains(place_word(selection, i)->at_place, fragment))
+            g_array_append_val(search.ids, g_array_index(selection->places, int, i));
     bool is_picked = false;
     for (guint i = 0; i < search.ids->len; i++) {
         Word *word = found_word(&search, i);
         if (word->is_dropped)
             continue;
-        const Symbol *ifunc = fragment->marked ? NULL : ifunc_meant(selection, word, symbols, stem);
+        const Symbol *ifunc = fragment->marked || selection->excludes
+                                  ? NULL
+                                  : ifunc_meant(selection, word, symbols, stem);
         if (ifunc) {
             word->ifunc =
                 word->ifunc ? word->ifunc : describe_ifunc(source, fragment->function, ifunc);
             continue;
         }
-        const Symbol *old = old_version_named(word, symbols);
+        const Symbol *old = selection->excludes ? NULL : old_version_named(word, symbols);
         if (old)
             note(source->notes, 0,
                  "%s is the old version %s@%s, which new programs do not call; to keep one "
@@ -280,17 +418,27 @@ bool selection_picks(Selection *selection, const Source *source, const Fragment 
 }
 
 bool selection_may_pick(Selection *selection, const Listing *listing, const char *function,
-                        const char *stem)
+                        const char *stem, uint64_t address, size_t size)
 {
     const Symbol *symbols = listing_symbols(listing, function);
-    remember_names(selection, function, symbols);
-    g_autofree char *name = g_strconcat(stem, ":", function, NULL);
-    g_auto(Search) search = search_new(selection, selection->loop_patterns);
-    match(&search, function);
-    match(&search, name);
-    search.patterns = selection->patterns;
-    match(&search, function);
-    match(&search, name);
+    g_autofree char *readable = readable_name(function, NAME_FORTRAN);
+    g_autofree char *full = readable_name(function, NAME_FULL);
+    remember_names(selection, readable, symbols);
+    for (guint i = 0; i < selection->places->len; i++)
+        if (place_is_within(place_word(selection, i)->place, address, size))
+            return true;
+    g_auto(Search) search = search_new(selection, selection->patterns);
+    const char *spellings[] = {function, readable, full};
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        g_autofree char *name = g_strconcat(stem, ":", spellings[i], NULL);
+        search.patterns = selection->loop_patterns;
+        match_scopes(&search, spellings[i]);
+        match(&search, name);
+        search.patterns = selection->patterns;
+        match(&search, spellings[i]);
+        match(&search, name);
+    }
+    match_underscored(&search, NULL, function);
     match_exactly(&search, g_strdup(stem));
     for (; symbols->name; symbols++)
         match_symbol(&search, stem, symbols);
@@ -326,6 +474,12 @@ bool selection_check(const Selection *selection, const char *origin, GPtrArray *
                                                       shown, word->ifunc));
         if (word->has_picked)
             continue;
+        if (word->place)
+            return fail(error, ERROR_USAGE, "%s: no kernel has an instruction %s %s; %s", origin,
+                        strchr(shown, ':') ? "from" : "at", shown,
+                        strchr(shown, ':')
+                            ? "give a line inside the loop, of code that was compiled with -g"
+                            : "give the address as objdump shows it, and not that of a process");
         g_autofree char *advice =
             spelling_advice(word->text, (const char *const *)selection->selectable->pdata,
                             selection->selectable->len, "`mca-sweep kernels` lists what there is");

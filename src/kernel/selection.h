@@ -1,4 +1,4 @@
-/* The words of `select`, and the fragments that they pick. */
+/* The words of `select` or `exclude`, and the fragments that they pick. */
 #ifndef MCA_SWEEP_KERNEL_SELECTION_H
 #define MCA_SWEEP_KERNEL_SELECTION_H
 
@@ -6,17 +6,28 @@
 
 typedef struct Selection Selection;
 
-/* NULL if there are no words. A word with commas also stands for its parts. */
-Selection *selection_new(const char *const *words);
+/* NULL if there are no words. A word with commas also stands for its parts. To be selected, an
+ * outer loop or an OpenMP wrapper must be asked for; to be excluded, it need not. */
+Selection *selection_new(const char *const *words, bool excludes);
 void selection_free(Selection *selection);
 
-/* `name` is that of the fragment's kernel. */
+/* Addresses and lines need these two: one before a file is read, and one before any pick. */
+void selection_enter_file(Selection *selection, const char *bytes, size_t length);
+void selection_find_places(Selection *selection, const Source *source, const GPtrArray *fragments,
+                           const char *stem);
+
+typedef struct {
+    const char *stem;
+    const char *name;
+    const char *symbol_name; /* as in Kernel */
+} KernelNames;
+
 bool selection_picks(Selection *selection, const Source *source, const Fragment *fragment,
-                     const char *stem, const char *name);
+                     const KernelNames *names);
 
 /* Whether it could pick a fragment of this function, which has yet to be decoded. */
 bool selection_may_pick(Selection *selection, const Listing *listing, const char *function,
-                        const char *stem);
+                        const char *stem, uint64_t address, size_t size);
 
 /* A word with commas that has matched as a whole is no list. Returns true if its parts have picked
  * something too, so that the files must be read again. */

@@ -2,6 +2,7 @@
 
 void source_clear(Source *source)
 {
+    g_clear_pointer(&source->text, g_free);
     g_clear_pointer(&source->listing, listing_free);
     g_clear_pointer(&source->source_lines, g_array_unref);
 }
@@ -32,7 +33,10 @@ Fragment *fragment_new(char *name, char *origin)
 void fragment_free(Fragment *fragment)
 {
     g_free(fragment->name);
+    g_free(fragment->symbol_name);
     g_free(fragment->origin);
+    g_free(fragment->source_name);
+    g_clear_pointer(&fragment->body, g_array_unref);
     g_ptr_array_unref(fragment->labels);
     g_array_unref(fragment->steps);
     g_free(fragment);

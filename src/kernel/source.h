@@ -29,6 +29,10 @@ typedef struct {
     Target *target;
     const char *path;
     Notes *notes;
+    const char *bytes; /* of the file */
+    size_t length;
+    char *text; /* whose lines the statements name, if it is wanted for `select`; or NULL */
+    bool is_selected_from; /* so its text and its outer loops are wanted */
     Language language;
     Scratch *scratch;
     Listing *listing;
@@ -45,13 +49,20 @@ int user_line(const Source *source, int line);
 /* Instructions that are to be one kernel. */
 typedef struct {
     char *name;           /* after the stem and a colon, or NULL */
+    char *symbol_name;    /* the same as the linker spells it, if that differs */
     char *origin;         /* as in Kernel */
+    char *source_name;    /* of its function in the source, or NULL */
+    const char *owner;    /* the symbol of that function */
     const char *function; /* the one that it is in, or NULL */
     int function_first;   /* that function's statements, with the end excluded */
     int function_end;
-    GPtrArray *labels;    /* the names that it goes by: its region's, or the labels in it */
-    GArray *steps;        /* of Step */
-    int line;             /* where it starts */
+    GPtrArray *labels; /* the names that it goes by: its region's, or the labels in it */
+    GArray *steps;     /* of Step */
+    int line;          /* where it starts */
+    GArray *body;      /* of a loop: its statements, off the path too; or NULL */
+    int height;        /* how deep loops are nested in it */
+    bool is_outer;
+    bool is_wrapper; /* a function whose loops were outlined */
     bool marked;
     bool needs_selection;
     bool branches; /* its steps are one of several paths */

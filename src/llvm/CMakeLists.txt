@@ -8,7 +8,8 @@ option(MCA_SWEEP_STATIC_LLVM "Link LLVM's MC layer statically, to start faster" 
 
 set(llvm_libraries LLVM)
 if(MCA_SWEEP_STATIC_LLVM)
-  set(llvm_libraries LLVMMCA LLVMMCParser LLVMMCDisassembler LLVMObject)
+  set(llvm_libraries LLVMMCA LLVMMCParser LLVMMCDisassembler LLVMObject LLVMDebugInfoDWARF
+                     LLVMDemangle)
   foreach(backend ${LLVM_TARGETS_TO_BUILD})
     foreach(part Info Desc AsmParser Disassembler TargetMCA)
       if(TARGET LLVM${backend}${part})

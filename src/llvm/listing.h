@@ -74,8 +74,8 @@ bool listing_add_code(Listing *listing, const uint8_t *bytes, size_t size, uint6
 
 /* Says which functions of a large object file to decode. */
 typedef struct {
-    bool (*wants)(void *context, const Listing *listing, const char *function, const uint8_t *code,
-                  size_t size);
+    bool (*wants)(void *context, const Listing *listing, const char *function, uint64_t address,
+                  const uint8_t *code, size_t size);
     void *context;
 } FunctionFilter;
 
@@ -99,6 +99,9 @@ const Symbol *listing_symbols(const Listing *listing, const char *function);
 
 /* The names of the functions that a resolver picks from, as far as symbols show them. */
 GPtrArray *listing_ifunc_versions(const Listing *listing, const char *resolver);
+
+/* The first function that takes the address of this one, or NULL. */
+const char *listing_referrer(const Listing *listing, const char *function);
 
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)

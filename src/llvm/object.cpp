@@ -241,8 +241,9 @@ bool is_wanted(const Listing &listing, llvm::ArrayRef<Stretch> function,
                const FunctionFilter &filter)
 {
     return llvm::any_of(function, [&](const Stretch &stretch) {
-        return stretch.function && filter.wants(filter.context, &listing, stretch.function,
-                                                stretch.code.data(), stretch.code.size());
+        return stretch.function &&
+               filter.wants(filter.context, &listing, stretch.function, stretch.address,
+                            stretch.code.data(), stretch.code.size());
     });
 }
 

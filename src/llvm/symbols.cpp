@@ -81,6 +81,25 @@ const Symbol *listing_symbols(const Listing *listing, const char *function)
     return found == listing->functions.end() ? &none : found->second.symbols.data();
 }
 
+const char *listing_referrer(const Listing *listing, const char *function)
+{
+    auto own = listing->functions.find(function);
+    const char *current = nullptr;
+    for (size_t i = 0; i < listing->statements.size(); i++) {
+        const Statement &statement = listing->statements[i];
+        if (statement.kind == STATEMENT_LABEL && !statement.is_local)
+            current = statement.text;
+        References references;
+        add_references(*listing, i, references);
+        bool by_address = own != listing->functions.end() &&
+                          own->second.section == statement.section &&
+                          references.addresses.count(own->second.address);
+        if (current != function && (by_address || references.names.count(function)))
+            return current;
+    }
+    return nullptr;
+}
+
 GPtrArray *listing_ifunc_versions(const Listing *listing, const char *resolver)
 {
     References references = references_of(*listing, resolver);

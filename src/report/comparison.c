@@ -106,6 +106,20 @@ static GHashTable *index_families(const Matching *matching, int side, bool by_fu
     return index;
 }
 
+/* The first release spelt kernels' names as the linker does. */
+static const LoopFamily *partner_by_symbol(const Matching *matching, const LoopFamily *family)
+{
+    const Description *a = family->study, *b = matching->comparison->studies[SIDE_B];
+    const char *symbol = description_symbol_name(a, g_array_index(family->kernels, int, 0));
+    for (guint i = 0;
+         !a->kernel_symbols != !b->kernel_symbols && i < matching->families[SIDE_B]->len; i++) {
+        const LoopFamily *other = matching->families[SIDE_B]->pdata[i];
+        if (g_str_equal(symbol, description_symbol_name(b, g_array_index(other->kernels, int, 0))))
+            return other;
+    }
+    return NULL;
+}
+
 /* A function is found by its file and name, or in a file that A lacks by its name alone. */
 static void match_families(Matching *matching)
 {
@@ -131,7 +145,7 @@ static void match_families(Matching *matching)
                 !g_hash_table_contains(ours, place))
                 partner = moved;
         }
-        match_family(matching, family, partner);
+        match_family(matching, family, partner ? partner : partner_by_symbol(matching, family));
     }
 }
 

@@ -5,6 +5,12 @@
 #include "model/parameter.h"
 #include "store/header.h"
 
+const char *description_symbol_name(const Description *description, int kernel)
+{
+    return (description->kernel_symbols ? description->kernel_symbols
+                                        : description->kernels)[kernel];
+}
+
 const char *description_kernel_layout(const Description *description, int kernel)
 {
     return description->kernel_layouts ? description->kernel_layouts[kernel] : NULL;
@@ -91,7 +97,7 @@ char *description_hash(const Description *description)
     hash_text(checksum, description->resolved_config);
     bool layout_matters = names_mechanism(description->resolved_config);
     for (int i = 0; i < description->kernel_count; i++) {
-        hash_text(checksum, description->kernels[i]);
+        hash_text(checksum, description_symbol_name(description, i));
         hash_text(checksum, description->kernel_texts[i]);
         if (layout_matters && description_kernel_layout(description, i))
             hash_text(checksum, description_kernel_layout(description, i));

@@ -43,6 +43,7 @@ typedef struct {
     int kernel_count;
     GStrv kernels;
     GStrv kernel_texts;    /* assembly that gives the kernel again */
+    GStrv kernel_symbols;  /* the names as the linker spells them; NULL if all are the same */
     GStrv kernel_layouts;  /* each Kernel.layout; NULL in a file of the first release */
     GStrv baseline_limits; /* or NULL; see study/limits.h */
     int *kernel_lengths;
@@ -97,6 +98,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Description, description_free)
 char *description_hash(const Description *description);
 
 /* NULL if the file has none. */
+const char *description_symbol_name(const Description *description, int kernel);
 const char *description_kernel_layout(const Description *description, int kernel);
 
 int64_t dimension_length(const Description *description, Dimension dimension);

@@ -52,6 +52,7 @@ static const Member attributes[] = {
     {"doubt_kernels", AS_TEXTS, AT(doubt_kernels), .is_optional = true},
     {"doubt_kinds", AS_TEXTS, AT(doubt_kinds), .is_optional = true},
     {"doubt_texts", AS_TEXTS, AT(doubt_texts), .is_optional = true},
+    {"kernel_symbols", AS_TEXTS, AT(kernel_symbols), .is_optional = true},
     {"kernel_layouts", AS_TEXTS, AT(kernel_layouts), .is_optional = true},
     {0},
 };
@@ -352,6 +353,9 @@ static const char *read_members(hid_t file, Description *description)
     if (description->kernel_layouts &&
         (int)g_strv_length(description->kernel_layouts) != description->kernel_count)
         return "kernel_layouts";
+    if (description->kernel_symbols &&
+        (int)g_strv_length(description->kernel_symbols) != description->kernel_count)
+        return "kernel_symbols";
     description->baseline_count = scale_length(file, DIMENSION_PARAMETER);
     description->curve_count = scale_length(file, DIMENSION_CURVE);
     description->instruction_count = scale_length(file, DIMENSION_INSTRUCTION);

@@ -1,5 +1,6 @@
 #include "store/results.h"
 
+#include "model/kernel_name.h"
 #include "store/chunks.h"
 #include "store/header.h"
 #include "store/layout.h"
@@ -95,12 +96,39 @@ const Description *results_description(const Results *results)
     return results->description;
 }
 
+GArray *results_kernels_named(const Results *results, const char *name)
+{
+    const Description *description = results->description;
+    return kernels_named(name, (const char *const *)description->kernels,
+                         (const char *const *)description->kernel_symbols,
+                         description->kernel_count);
+}
+
+static void refuse_ambiguous(const Results *results, const char *name, const GArray *found,
+                             GError **error)
+{
+    enum { MOST_SHOWN = 8 };
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(found->len, MOST_SHOWN); i++) {
+        g_autofree char *one =
+            terminal_text(results->description->kernels[g_array_index(found, int, i)]);
+        g_string_append_printf(list, "%s%s", i ? ", " : "", one);
+    }
+    g_autofree char *shown = excerpt_text(name);
+    fail(error, ERROR_USAGE, "%s: '%s' is ambiguous, as it fits %u kernels; choose one of %s%s",
+         results->path, shown, found->len, list->str, found->len > MOST_SHOWN ? ", ..." : "");
+}
+
 int results_find_kernel(const Results *results, const char *name, GError **error)
 {
     const Description *description = results->description;
-    for (int i = 0; i < description->kernel_count; i++)
-        if (g_str_equal(description->kernels[i], name))
-            return i;
+    g_autoptr(GArray) found = results_kernels_named(results, name);
+    if (found->len == 1)
+        return g_array_index(found, int, 0);
+    if (found->len > 1) {
+        refuse_ambiguous(results, name, found, error);
+        return -1;
+    }
     g_autofree char *advice = spelling_advice(name, (const char *const *)description->kernels,
                                               description->kernel_count, NULL);
     g_autofree char *shown = excerpt_text(name);

@@ -16,6 +16,7 @@ const char *results_path(const Results *results);
 const Description *results_description(const Results *results);
 
 /* The kernel's index, or -1 and an error. */
+GArray *results_kernels_named(const Results *results, const char *name); /* as kernels_named() */
 int results_find_kernel(const Results *results, const char *name, GError **error);
 
 /* For a file that another program is about to read: finds the damage that HDF5 would pass over. The

@@ -102,12 +102,16 @@ static bool load_files(LoadedStudy *loaded, const Config *config, const char *co
 {
     const Entry *selection = config_entry(config, "kernels", "select");
     g_auto(GStrv) select = entry_items(selection);
+    const Entry *exclusion = config_entry(config, "kernels", "exclude");
+    g_auto(GStrv) exclude = entry_items(exclusion);
     g_autofree char *compiler = config_string(config, "kernels", "compiler");
     g_autofree char *cflags = config_string(config, "kernels", "cflags");
     g_autofree char *directory = g_path_get_dirname(config->path);
     g_autoptr(GArray) variants = list_variants(config);
     LoadOptions options = {.select = *select ? (const char *const *)select : NULL,
                            .select_origin = selection ? selection->origin : NULL,
+                           .exclude = (const char *const *)exclude,
+                           .exclude_origin = exclusion ? exclusion->origin : NULL,
                            .compiler = compiler,
                            .cflags = cflags,
                            .directory = directory,

@@ -31,10 +31,23 @@ static void describe_study(const Sweep *sweep, Description *description)
     description->top_down = study_has_top_down(study);
 }
 
+static GStrv symbol_names(const Sweep *sweep)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    bool differ = false;
+    for (int i = 0; i < sweep->kernel_count; i++) {
+        const Kernel *kernel = sweep->kernels[i];
+        g_strv_builder_add(names, kernel->symbol_name ? kernel->symbol_name : kernel->name);
+        differ = differ || kernel->symbol_name;
+    }
+    return differ ? g_strv_builder_end(names) : NULL;
+}
+
 static void describe_kernels(const Sweep *sweep, Description *description)
 {
     int count = description->kernel_count = sweep->kernel_count;
     description->kernels = g_new0(char *, count + 1);
+    description->kernel_symbols = symbol_names(sweep);
     description->kernel_texts = g_new0(char *, count + 1);
     description->kernel_layouts = g_new0(char *, count + 1);
     description->kernel_lengths = g_new(int, count);

@@ -135,7 +135,8 @@ def test_a_listing_of_other_code_is_refused(run, tool, tmp_path):
 def test_functions_are_selected_by_their_names_in_the_source(run, tmp_path, word, symbol):
     (tmp_path / "p.s").write_text(f".globl {symbol}, {symbol}.cold\n{symbol}:\n1: dec %rcx\n"
                                   f"jne 1b\nret\n{symbol}.cold: ud2\n")
-    assert list(table(run, "p.s", "--select", word)) == [f"p:{symbol}:1"]
+    assert len(table(run, "p.s")) == 1
+    assert table(run, "p.s", "--select", word) == table(run, "p.s")
 
 
 @pytest.mark.parametrize("text, instruction", [

@@ -76,9 +76,9 @@ static const char *selected(const char *pattern)
 
 TEST(select_takes_functions_labels_names_and_patterns)
 {
-    CU_ASSERT(is(selected("dot"), "k:_Z3dotPf:1=incq,jne k:_Z3dotPf:2=decq,jne"));
-    CU_ASSERT(is(selected(".Lb"), "k:_Z3dotPf:2=decq,jne"));
-    CU_ASSERT(is(selected("k:*:1"), "k:_Z3dotPf:1=incq,jne"));
+    CU_ASSERT(is(selected("dot"), "k:dot:1=incq,jne k:dot:2=decq,jne"));
+    CU_ASSERT(is(selected(".Lb"), "k:dot:2=decq,jne"));
+    CU_ASSERT(is(selected("k:*:1"), "k:dot:1=incq,jne"));
     CU_ASSERT(is(selected("fl*"), "k:flat=negq,retq"));
     CU_ASSERT(has(selected("flta"), "did you mean 'flat'?"));
 }
