@@ -203,5 +203,5 @@ void add_finding(Calibration *calibration, Finding finding, const Kernel *kernel
         Setting setting = {finding.parameter, finding.value};
         g_array_append_val(calibration->settings, setting);
     }
-    g_array_append_val(calibration->findings, finding);
+    put_finding(calibration->findings, finding);
 }

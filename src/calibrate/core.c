@@ -3,6 +3,7 @@
 
 #include "calibrate/calibration.h"
 #include "calibrate/curves.h"
+#include "model/ports.h"
 
 enum { MOST_PROBES = 3 };
 
@@ -61,6 +62,12 @@ static const Property PROPERTIES[] = {
      {"mov %eax, 4(%rdi); mov (%rdi), %rax"}},
     {LOADS, "atomic_latency", BY_FIT, 60, "a locked addition", {"lock addl %eax, (%rdi)"}},
 };
+
+#define VECTOR_LOADS(list) EACH(list, "movaps 16 * \\n(%rsi), %xmm\\n")
+#define VECTOR_STORE "movaps %xmm8, (%rdi)"
+
+static const char *const MIXES[] = {VECTOR_LOADS("0,1") VECTOR_STORE, VECTOR_LOADS("0") VECTOR_STORE,
+                                    VECTOR_LOADS("0,1,2") VECTOR_STORE, VECTOR_LOADS("0,1,2,3")};
 // clang-format on
 
 static double rate_of(const Probe *probe)
@@ -152,6 +159,36 @@ static void settle(Calibration *calibration, const Property *property, Probe **p
         widen_with_dispatch(calibration);
 }
 
+/* A model may have vector loads and stores compete for a unit where the core does not. One more is
+ * added if that mends these mixes by more than it spoils them. */
+static void part_loads_from_stores(Calibration *calibration, Probe **probes)
+{
+    const Machine machine = calibrated_machine(calibration);
+    if (usable_first(probes, G_N_ELEMENTS(MIXES)) < (int)G_N_ELEMENTS(MIXES))
+        return;
+    const Kernel *mix = probes[0]->kernel;
+    const Instruction *load = &mix->instructions[0];
+    const Instruction *store = &mix->instructions[mix->count - 1];
+    ResourceMask shared = 0;
+    for (int i = 0; i < load->use_count; i++)
+        for (int j = 0; j < store->use_count; j++)
+            if (load->uses[i].resource == store->uses[j].resource &&
+                !machine.resources[load->uses[i].resource].members)
+                shared |= resource_bit(load->uses[i].resource);
+    FOR_EACH_RESOURCE (resource, shared) {
+        const int units = machine.resources[resource].units;
+        Finding finding = {.parameter = parameter_of(&machine, PARAMETER_UNITS, resource),
+                           .spread = probes[0]->figure.spread};
+        finding.value = best_value(calibration, &finding.parameter, units + 1, units + 1, probes,
+                                   G_N_ELEMENTS(MIXES));
+        if (finding.value == units)
+            continue;
+        finding.evidence = g_strdup_printf("%.2f cycles for two vector loads and a store",
+                                           probes[0]->figure.cycles);
+        add_finding(calibration, finding, NULL);
+    }
+}
+
 static int probe_count(const Property *property)
 {
     int count = 0;
@@ -167,10 +204,13 @@ void calibrate_core(Calibration *calibration)
     for (const Property *property = PROPERTIES; property < end; property++)
         for (int i = 0; i < probe_count(property); i++)
             g_ptr_array_add(probes, probe_new(calibration, property->probes[i], PROBE_UNROLLED));
+    for (size_t i = 0; i < G_N_ELEMENTS(MIXES); i++)
+        g_ptr_array_add(probes, probe_new(calibration, MIXES[i], PROBE_UNROLLED));
     Probe **next = (Probe **)probes->pdata;
     calibration->time_probes(calibration, next, (int)probes->len);
     for (const Property *property = PROPERTIES; property < end; property++) {
         settle(calibration, property, next, probe_count(property));
         next += probe_count(property);
     }
+    part_loads_from_stores(calibration, next);
 }

@@ -20,6 +20,9 @@ enum {
 #define UPDATE "@ {S}, {A}"
 #define BINARY "@ {S}, {+}{A}"
 #define UNARY "@ {S}, {D}"
+#define VECTOR_MOVES                                                                               \
+    "movups movupd movaps movapd movdqu movdqa movdqu8 movdqu16 movdqu32 movdqu64 movdqa32 "       \
+    "movdqa64"
 
 /* Plain loads and stores come first, since the other memory forms rest on them. */
 const Family FAMILIES[] = {
@@ -28,10 +31,8 @@ const Family FAMILIES[] = {
     {"movb", "@ {Gb}, {M}", R32},
     {"movw", "@ {Gw}, {M}", R32},
     {"movl movb movw movq", "@ $1, {M}", R64},
-    {"movups movupd movaps movapd movdqu movdqa movdqu32 movdqu64 movdqa32 movdqa64", "@ {M}, {D}",
-     VECTOR},
-    {"movups movupd movaps movapd movdqu movdqa movdqu32 movdqu64 movdqa32 movdqa64", "@ {G}, {M}",
-     VECTOR},
+    {VECTOR_MOVES, "@ {M}, {D}", VECTOR},
+    {VECTOR_MOVES, "@ {G}, {M}", VECTOR},
     {"movsd movss movq movd", "@ {M}, {D}", SCALAR},
     {"movsd movss movq movd", "@ {G}, {M}", SCALAR},
 
@@ -91,7 +92,7 @@ const Family FAMILIES[] = {
     {"maxps maxpd minps minpd", BINARY, VECTOR},
     {"fmadd231ps fmadd213ps fmadd132ps fmadd231pd fmadd213pd fmadd132pd fnmadd231ps fnmadd213ps "
      "fnmadd132ps fnmadd231pd fnmadd213pd fnmadd132pd fmsub231ps fmsub213ps fmsub132ps fmsub231pd "
-     "fmsub213pd fmsub132pd",
+     "fmsub213pd fmsub132pd fmaddsub231ps fmaddsub231pd",
      BINARY, AVX},
     {"divps", BINARY, VECTOR},
     {"divpd", BINARY, VECTOR},
@@ -104,6 +105,7 @@ const Family FAMILIES[] = {
     {"cvtps2pd cvtdq2pd", "@ {Sh}, {D}", VECTOR},
     {"cvttpd2dq cvtpd2ps cvtpd2dq", "@ {G}, {Dh}", VECTOR},
 
+    {"pmaxsq pminsq pmaxuq pminuq", BINARY, AVX},
     {"paddd paddq paddw paddb psubd psubq psubw psubb", BINARY, VECTOR},
     {"paddusb paddusw paddsb paddsw psubusb psubusw psubsb psubsw pavgb pavgw", BINARY, VECTOR},
     {"pand por pxor pandn", BINARY, SCALAR | YMM},
@@ -112,6 +114,7 @@ const Family FAMILIES[] = {
     {"pmaxsd pminsd pmaxud pminud pmaxsw pminsw pmaxuw pminuw pmaxub pminub pmaxsb pminsb", BINARY,
      VECTOR},
     {"pcmpeqd pcmpeqw pcmpeqb pcmpgtd pcmpgtw pcmpgtb", BINARY, SCALAR | YMM},
+    {"pcmpeqd pcmpeqq pcmpeqw pcmpeqb pcmpgtd pcmpgtq pcmpgtw pcmpgtb", "@ {S}, {G}, %k1", AVX},
     {"pabsd pabsw pabsb", UNARY, VECTOR},
     {"pmullw pmulhw pmulhuw pmulhrsw pmaddwd pmaddubsw", BINARY, VECTOR},
     {"pmuludq pmuldq", BINARY, VECTOR},

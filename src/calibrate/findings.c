@@ -20,6 +20,20 @@ GArray *finding_list_new(void)
     return findings;
 }
 
+void put_finding(GArray *findings, Finding finding)
+{
+    for (guint i = 0; i < findings->len; i++) {
+        Finding *earlier = &g_array_index(findings, Finding, i);
+        if (!parameter_equal(&earlier->parameter, &finding.parameter))
+            continue;
+        finding_clear(finding.obstacle ? &finding : earlier);
+        if (!finding.obstacle)
+            *earlier = finding;
+        return;
+    }
+    g_array_append_val(findings, finding);
+}
+
 FindingCounts count_findings(const GArray *findings)
 {
     FindingCounts counts = {0};

@@ -19,6 +19,9 @@ typedef struct {
 /* An array that owns the texts of its Findings. */
 GArray *finding_list_new(void);
 
+/* A parameter has one line. A later finding takes its place, unless it has an obstacle. */
+void put_finding(GArray *findings, Finding finding);
+
 typedef struct {
     int measured;
     int changed; /* among those, the ones that differ from their default */

@@ -12,6 +12,8 @@ enum { MOST_PORT_CHANGES = 3 };
 /* A smaller misfit in a rate may come from how the core or the model deals out work to its ports.
  */
 static const double WRONG_RATE = 0.12;
+
+/* A rate that scatters by less than this still shows how many ports there are. */
 static const double WRONG_PORTS = 0.2;
 
 typedef struct {
@@ -87,12 +89,21 @@ static void correct_latency(const Case *each)
         report(each, parameter, value);
 }
 
-static void correct_count(const Case *each, const char *kind, int least, int most)
+/* A longer or shorter hold changes every unit of the instruction, so it must do most of the job. */
+static void correct_hold(const Case *each, double ratio)
 {
-    const Parameter parameter = parameter_for(each, kind);
-    const double value = best_value(each->calibration, &parameter, least, most, &each->probe, 1);
-    if (value != present_value(each, &parameter) && !isnan(value))
-        report(each, parameter, value);
+    const Parameter busy = parameter_for(each, "busy");
+    const double hold = present_value(each, &busy);
+    if (!(hold >= 1))
+        return;
+    const int guess = (int)round(hold * ratio);
+    const int least = MAX(ratio < 1 ? guess / 2 : guess - 1, 1);
+    const double value =
+        best_value(each->calibration, &busy, least, 2 * guess + 1, &each->probe, 1);
+    if (value != hold &&
+        2 * misfit_with(each->calibration, (Setting){busy, value}, &each->probe, 1) <
+            misfit_of(each))
+        report(each, busy, value);
 }
 
 /* The ports of its kind of work, and those that it has. */
@@ -152,11 +163,7 @@ static void correct_rate(const Case *each)
     const double most_uops = fmax(round(slots), 1);
     if (present_value(each, &uops) > most_uops)
         report(each, uops, most_uops);
-    const double hold = present_value(each, &busy);
-    if (hold >= 1) {
-        const int guess = (int)round(hold * ratio);
-        correct_count(each, "busy", ratio < 1 ? MAX(guess / 2, 1) : guess - 1, 2 * guess + 1);
-    }
+    correct_hold(each, ratio);
     for (int i = 0; i < MOST_PORT_CHANGES && change_a_port(each); i++)
         continue;
 }
@@ -173,7 +180,9 @@ static void correct_member(Calibration *calibration, const Family *family, const
     if (!probe->kernel)
         return;
     probe->figure = timed->figure;
-    probe->obstacle = timed->obstacle;
+    const bool will_do = test >= TEST_RATE && timed->figure.steadiness == UNSTEADY_SCATTERED &&
+                         timed->figure.cycles > 0 && timed->figure.spread < WRONG_PORTS;
+    probe->obstacle = will_do ? NULL : timed->obstacle;
     const int place = subject_of(family);
     const Case each = {calibration,
                        probe,
@@ -185,14 +194,27 @@ static void correct_member(Calibration *calibration, const Family *family, const
     (test < TEST_RATE ? correct_latency : correct_rate)(&each);
 }
 
-static void correct_family(Calibration *calibration, const Family *family, const Timings *timings)
+static void correct_test(Calibration *calibration, const Family *family, Form form, Test test,
+                         const Timings *timings)
 {
     g_auto(GStrv) mnemonics = g_strsplit(family->mnemonics, " ", -1);
-    for (Form form = 0; form < FORMS; form++)
-        for (Test test = 0; test < TESTS; test++)
-            for (char **mnemonic = mnemonics; *mnemonic; mnemonic++)
-                correct_member(calibration, family, *mnemonic, mnemonic == mnemonics, form, test,
-                               timings);
+    for (char **mnemonic = mnemonics; *mnemonic; mnemonic++)
+        correct_member(calibration, family, *mnemonic, mnemonic == mnemonics, form, test, timings);
+}
+
+/* A unit that the model held for too long may have hidden a wrong latency, so after a change of a
+ * rate the chains get a second look. */
+static void correct_family(Calibration *calibration, const Family *family, const Timings *timings)
+{
+    for (Form form = 0; form < FORMS; form++) {
+        for (Test test = 0; test < TEST_RATE; test++)
+            correct_test(calibration, family, form, test, timings);
+        const guint before = calibration->settings->len;
+        for (Test test = TEST_RATE; test < TESTS; test++)
+            correct_test(calibration, family, form, test, timings);
+        for (Test test = 0; test < TEST_RATE && calibration->settings->len > before; test++)
+            correct_test(calibration, family, form, test, timings);
+    }
 }
 
 static void add_probes(const Calibration *calibration, const Family *family, Timings *timings,

@@ -2,8 +2,10 @@
 #include "calibrate/memory.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "calibrate/curves.h"
+#include "support/order.h"
 
 enum {
     KIBIBYTE = 1 << 10,
@@ -57,10 +59,13 @@ void plan_walks(MemorySurvey *survey)
     }
 }
 
+/* From the faster half of the rounds, since neighbours only add time. */
 static Figure figure_of_walk(const MemorySurvey *survey, const Walk *walk)
 {
     Walk sorted = *walk;
-    return figure_of(sorted.cycles, survey->rounds, STEADY_TIME);
+    qsort(sorted.cycles, survey->rounds, sizeof *sorted.cycles, compare_doubles);
+    const int count = MIN(MAX(survey->rounds / 2, FEWEST_ROUNDS), survey->rounds);
+    return figure_of(sorted.cycles, count, STEADY_TIME);
 }
 
 static char *size_text(double bytes)
