@@ -14,7 +14,6 @@ enum { MAX_MESSAGE_LINES = 20 };
 static GArray *map_lines(const char *path, const char *assembly)
 {
     g_autofree char *base = g_path_get_basename(path);
-    g_autofree char *ending = g_strconcat(base, "\"", NULL);
     g_autoptr(GHashTable) own_files = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     GArray *lines = g_array_new(false, false, sizeof(int));
@@ -23,7 +22,7 @@ static GArray *map_lines(const char *path, const char *assembly)
     while (next_line(&assembly, line)) {
         const char *text = skip_blanks(line->str);
         char *rest = NULL;
-        if (matches("^\\.file\\s+\\d", text) && strstr(text, ending)) {
+        if (declares_file(text, base)) {
             g_hash_table_add(own_files,
                              GSIZE_TO_POINTER(strtoul(text + strlen(".file"), NULL, 10)));
         } else if (matches("^\\.loc\\s", text)) {

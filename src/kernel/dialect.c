@@ -30,6 +30,7 @@ static const Rewrite REPAIRS[] = {
     {NULL, "^\\s*([A-Za-z_(<](?:[^\"#]|#\\d)*):\\s*(#.*|//.*)?$", "\"\\1\":"},
     {NULL, "^(\\s*(?:callq?|j[a-z]+|bl?|tail)\\s+)\\*?[A-Za-z_(<].*[)>}].*$", "\\1demangled"},
     {NULL, "\\b(vtable|VTT|typeinfo( name)?|guard variable) for ", ""},
+    {NULL, "(?<=\\w)@@[\\w.]+", ""},           /* a symbol's version */
     {"X86", "\\b(__real|__[xyz]mm)@", "\\1_"}, /* constants on Windows */
     {"X86", "\\$'([^\\\\])(?!')", "$'\\1'"},
     {"X86", "\\b(mov[sz])x([bwl])(\\s.*,\\s*%(e\\w\\w|r\\d+d)\\b)", "\\1\\2l\\3"},

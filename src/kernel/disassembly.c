@@ -11,7 +11,7 @@
 static const char HEADING[] = "^\\S.*:\\s+file format \\S+$|^Disassembly of section |"
                               "^(Dump of assembler code|End of assembler dump|In archive)";
 static const char FUNCTION[] = "^\\s*([[:xdigit:]]+ )?<.+>:\\s*$";
-static const char ADDRESSED[] = "^(=>)?\\s*(0x)?[[:xdigit:]]+( <[^:]*>)?:\\s+\\S";
+static const char ADDRESSED[] = "^(=>)?\\s*(0x)?[[:xdigit:]]+( <.*>)?:\\s+\\S";
 static const char SYMBOLIC_TARGET[] =
     "^[^#;/\"]*[\\s,]((0x)?[[:xdigit:]]+ <[^<>]+>|<.+\\+0x[[:xdigit:]]+>)\\s*$";
 /* The last operand is a target, and comes after this. RISC-V's jr and jalr go through a register,
@@ -278,18 +278,30 @@ static void decode_rows(Source *source, const char *text)
     }
 }
 
-/* Without addresses, a jump within the function says where it goes only as <f+0x18>. */
+/* Cuts "f@@Base+0x18" down to "f", and returns the offset. */
+static int64_t cut_offset(GString *place)
+{
+    g_auto(GStrv) parts = groups_of("[+-]0x[[:xdigit:]]{1,8}$", place->str);
+    rewrite(place, "(@@[\\w.]+)?([+-]0x[[:xdigit:]]+)?$", "");
+    return parts ? g_ascii_strtoll(parts[0], NULL, 16) : 0;
+}
+
+/* Without addresses, a jump within the function says where it goes only as <f+0x18>. In stripped
+ * code the heading has an offset too. */
 static void name_offset(Reader *reader, GString *text)
 {
-    g_auto(GStrv) parts =
-        groups_of(BRANCH "(?:\\w+ )?<(.+?)(?:@@[\\w.]+)?(?:\\+0x([[:xdigit:]]+))?>$", text->str);
+    g_auto(GStrv) parts = groups_of(BRANCH "(?:\\w+ )?<(.+)>$", text->str);
     if (!parts)
         return;
-    if (!reader->symbol->len && parts[3])
-        g_string_assign(reader->symbol, parts[2]);
-    if (g_str_equal(parts[2], reader->symbol->str))
-        g_string_printf(text, "%s" OFFSET_LABEL "%d_%s", parts[1], reader->functions,
-                        parts[3] ? parts[3] : "0");
+    g_autoptr(GString) symbol = g_string_new(parts[2]);
+    int64_t offset = cut_offset(symbol);
+    if (!reader->symbol->len && offset > 0)
+        g_string_assign(reader->symbol, symbol->str);
+    g_autoptr(GString) own = g_string_new(reader->symbol->str);
+    offset -= cut_offset(own);
+    if (g_string_equal(symbol, own) && offset >= 0)
+        g_string_printf(text, "%s" OFFSET_LABEL "%d_%" G_GINT64_MODIFIER "x", parts[1],
+                        reader->functions, offset);
 }
 
 /* An address is a label of its section, and a name is one of its function. */
@@ -303,7 +315,7 @@ static void name_target(Reader *reader, GString *text)
     rewrite(text, "([\\s,])(?:0x)?0*([[:xdigit:]]+) <.*>$", by_address);
     if (!reader->is_labelled)
         rewrite(text, BRANCH "#?(?:0x)?0*([[:xdigit:]]+)$", by_address);
-    rewrite(text, BRANCH "(?![re](?:[a-d]x|[sd]i|[sb]p|\\d+)$)(?|(\\w+)|<(L\\d+)>)$", by_name);
+    rewrite(text, BRANCH "(?!(?:[re](?:[a-d]x|[sd]i|[sb]p)|r\\d+)$)(?|(\\w+)|<(L\\d+)>)$", by_name);
     if (target_is(reader->target, "SystemZ"))
         rewrite(text, "^((?:c\\w*j|br[acx])\\w*\\s.*,\\s*)0x0*([[:xdigit:]]+)$", by_address);
     rewrite(text, "(?i)^((?:callq?|bl|adrp)\\s+(?:\\w+,\\s*)?)#?(?:0x)?[[:xdigit:]]+$",
@@ -410,9 +422,33 @@ static bool check_format(const Source *source, const char *text, GError **error)
     return true;
 }
 
+/* gdb's /m sorts the instructions by their lines, and leaves out those that were inlined. */
+static bool check_order(const Source *source, const char *text, GError **error)
+{
+    if (!strstr(text, "Dump of assembler code"))
+        return true;
+    g_auto(Reader) reader = reader_new(source, text, false);
+    for (uint64_t last = 0; next_row(&reader);) {
+        last =
+            reader.row.kind == ROW_SECTION || strstr(reader.line->str, "Address range") ? 0 : last;
+        if (reader.row.kind != ROW_CODE || !reader.row.has_address ||
+            !strstr(reader.line->str, " <+"))
+            continue;
+        if (reader.row.address < last) {
+            g_autofree char *place = place_text(source->path, reader.line_number);
+            return fail(error, ERROR_USAGE,
+                        "%s: the instructions are out of order, as gdb's `disassemble /m` prints "
+                        "them; use `disassemble /s`",
+                        place);
+        }
+        last = reader.row.address;
+    }
+    return true;
+}
+
 bool read_disassembly(Source *source, const char *text, const ReadOptions *options, GError **error)
 {
-    if (!check_format(source, text, error))
+    if (!check_format(source, text, error) || !check_order(source, text, error))
         return false;
     source->form = FORM_DISASSEMBLY;
     /* Markers are comments, which only the assembler reads. */

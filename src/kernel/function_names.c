@@ -12,7 +12,8 @@ enum { LONG_NAME = 80 };
     "DIR\\.OMP)"
 
 static const char LEGACY_RUST[] = "^_?_ZN(.+)17(h[0-9a-f]{16})E(\\..*)?$";
-static const char FORTRAN_FILE[] = "[a-z]\\w+\\.[fF](or|77|9[05]|0[38]|18)?[\"\\x00]|FIRModule";
+static const char FORTRAN_FILE[] =
+    "(?i)(\\w\\.f(or|77|9[05]|0[38]|18)|[a-z]\\w+\\.f)[\"\\x00]|FIRModule";
 
 static const Rewrite SPELLINGS[] = {
     {NULL, "^_?__([a-z]\\w*?)_MOD_(\\w+)", "\\1::\\2"},                    /* gfortran */

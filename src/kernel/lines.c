@@ -74,3 +74,11 @@ void rewrite(GString *line, const char *pattern, const char *replacement)
     if (result)
         g_string_assign(line, result);
 }
+
+/* Rust's own library has files of the commonest names. */
+bool declares_file(const char *line, const char *base)
+{
+    g_auto(GStrv) parts = groups_of(
+        "^\\s*\\.file\\s+\\d+\\s+(?:\"[^\"]*\"\\s+)?\"(?:[^\"]*[/\\\\])?([^\"]*)\"", line);
+    return parts && g_str_equal(parts[1], base) && !strstr(line, "\"/rustc/");
+}

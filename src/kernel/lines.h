@@ -19,6 +19,8 @@ bool matches(const char *pattern, const char *text);
 bool has_line(const char *text, const char *pattern); /* as matches(), at any length */
 /* The match and then each group, or NULL. Groups at the end that took no part are left out. */
 char **groups_of(const char *pattern, const char *text);
+/* Whether the line is a numbered .file directive for a file of this base name. */
+bool declares_file(const char *line, const char *base);
 /* Replaces every match in the line. */
 void rewrite(GString *line, const char *pattern, const char *replacement);
 

@@ -49,6 +49,9 @@ static int x86_length_cost(const Piece *piece, int start, int size)
     /* Padding has displacements of zero, and prefixes, that the assembler leaves out. */
     if (piece->statement->is_nop && piece->size > 2 && extra >= 0)
         return extra == 0 || extra == 1 || extra == 4 ? 0 : UNUSUAL;
+    /* LLVM swaps operands where that gives the shorter VEX prefix. */
+    if (extra == 1 && piece->statement->opcode[0] == 'V')
+        return UNLIKELY;
     return extra == 0 ? 0 : extra >= -1 && extra <= 4 ? ODD_LENGTH : RULED_OUT;
 }
 

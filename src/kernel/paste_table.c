@@ -34,6 +34,13 @@ static const Rewrite PERF_BROWSER[] = {
     {0},
 };
 
+static const Rewrite PERF_BYTES[] = {
+    DROP("^\\s*(Percent|(\\d+[.,]\\d\\d\\s*)*)" DRAWING "?\\s*"),
+    HEADING("^(?:0x)?" HEX "+\\s+<(.+)>:$"),
+    DROP("^(?!([0-9a-f]{2}|[0-9a-f]{8})(\\s|$)).*"),
+    {0},
+};
+
 static const Rewrite HOTSPOT[] = {
     HEADING("^\\s*(?:\\w+, (?:level \\d, )?|Compiled method .*\\s|\\[0x.*\\] in )"
             "([\\w.$/]+::[\\w$<>]+).*"),
@@ -188,6 +195,11 @@ const Paste PASTES[] = {
      .signature = "(?m)^[ \\t]*(\\d[\\d.,]*[ \\t]+)+:[ \\t]+" HEX "+:\\s",
      .layout = PASTE_ADDRESSED,
      .rewrites = {PERF_STDIO}},
+    {.name = "perf annotate --asm-raw",
+     .signature = "(?m)^[ \\t]*\\d+[.,]\\d\\d[ \\t]+" DRAWING "?[ \\t]*"
+                  "(([0-9a-f]{2} ){2,}|[0-9a-f]{8}[ \\t])[ \\t]*[a-z]",
+     .layout = PASTE_ADDRESSED,
+     .rewrites = {PERF_BYTES}},
     {.name = "perf annotate",
      .signature =
          "(?m)^[ \\t]*Percent[ \\t]*(\\xe2|$|0x)|^[^;#/\\n]*(\\xe2\\x86[\\x91\\x93][ \\t]*|"

@@ -88,17 +88,18 @@ static bool read_mentions(const Place *place, const char *text, bool *is_named)
 static GByteArray *lines_from(const Place *place, const char *text)
 {
     GByteArray *marks = g_byte_array_append(g_byte_array_new(), &(guint8){0}, 1);
-    g_autoptr(GHashTable) own_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) own_files = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     bool is_current = false;
     while (next_line(&text, line)) {
-        g_auto(GStrv) file =
-            groups_of("^\\s*\\.file\\s+(\\d+)\\s+(?:\"[^\"]*\"\\s+)?\"([^\"]*)\"", line->str);
         g_auto(GStrv) loc = groups_of("^\\s*\\.loc\\s+(\\d+)\\s+(\\d+)", line->str);
-        if (file && is_own_file(place, file[2]))
-            g_hash_table_add(own_files, g_strdup(file[1]));
-        bool is_named = loc && g_hash_table_contains(own_files, loc[1]) &&
-                        strtol(loc[2], NULL, 10) == place->line;
+        if (declares_file(line->str, place->file))
+            g_hash_table_add(
+                own_files,
+                GSIZE_TO_POINTER(strtoul(strstr(line->str, ".file") + strlen(".file"), NULL, 10)));
+        bool is_named =
+            loc && g_hash_table_contains(own_files, GSIZE_TO_POINTER(strtoul(loc[1], NULL, 10))) &&
+            strtol(loc[2], NULL, 10) == place->line;
         /* Julia opens a box for what is inlined into the line before. */
         if (read_mentions(place, line->str, &is_named) || loc)
             is_current = is_named || (is_current && strstr(line->str, "│┌"));

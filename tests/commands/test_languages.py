@@ -102,6 +102,7 @@ fn total(x: &[u32]) -> u32 { x.iter().map(|v| v ^ 3).sum() }
 def test_rust_keeps_small_and_private_functions(kernels):
     found = kernels({"my-demo.v2.rs": RUST})
     assert any("mix" in name and "rorxl" in body for name, body in found.items())
+    assert "my-demo.v2.rs:5\n" in kernels.result.stdout
     assert any("total" in name and "vpaddd" in body for name, body in found.items())
 
 

@@ -53,11 +53,26 @@ Percent│    long prod(long *v, long n) {                   ◆
 prod() /opt/a.out
 Percent       0x1130 <prod>:
               xor  eax,eax
-   12    2:   imul rdx,QWORD PTR [rdi+rax*8]
+   12   e8:   imul rdx,QWORD PTR [rdi+rax*8]
               add  rax,0x1
   130         cmp  rax,rsi
-            ↑ jne  2
+            ↑ jne  e8
             ← ret
+"""),
+    "perf-stdio2-bytes": (X86, "prod:1", """\
+            0000000000001130 <prod>:
+              31 c0                   xor    %eax,%eax
+            p *= v[i];
+ 97.85        48 0f af 14 c7          imul   (%rdi,%rax,8),%rdx
+              48 83 c0 01             add    $0x1,%rax
+              48 39 f0                cmp    %rsi,%rax
+  2.15        75 f2                   jne    1132 <prod+0x2>
+"""),
+    "gdb-examine": (X86, "1", """\
+   0x1132 <ns::prod(long*)+2>:\timul   (%rdi,%rax,8),%rdx
+=> 0x1137 <ns::prod(long*)+7>:\tadd    $0x1,%rax
+   0x113b <ns::prod(long*)+11>:\tcmp    %rsi,%rax
+   0x113e <ns::prod(long*)+14>:\tjne    0x1132 <ns::prod(long*)+2>
 """),
     "lldb-process": (ARM, "prod(long*):1", """\
 (lldb) di -m
@@ -403,6 +418,8 @@ def test_a_paste_can_be_selected_from(read, sample, word):
     (".text:00401000 loc_401000:\n.text:00401000   inc eax\n", ["IDA", "objdump -d"]),
     (".version 8.0\n.target sm_80\nadd.s32 %r1, %r1, 1;\n", ["PTX", "CPU"]),
     ("  Code:\n   0: aload_0\n   1: iload_1\n", ["Java's bytecode", "perfasm"]),
+    ("Dump of assembler code for function f:\n3\tx++;\n 0x13 <+3>: inc %r8\n4\ty--;\n"
+     " 0x10 <+0>: dec %r9\n", ["k.txt:5", "/m", "disassemble /s"]),
     ("@@ -1,2 +1,2 @@\n-inc %r8\n+dec %r8\n", ["a diff", "each version"]),
     ("bits 64\n%macro twice 1\n%1\n%endmacro\n", ["k.txt:2", "%macro", "nasm -felf64"]),
     ("bits 64\nfrob rax\n", ["k.txt:2", "NASM", "nasm -felf64"])])
