@@ -10,6 +10,7 @@ enum { MAX_LISTED_KERNELS = 24 };
 typedef struct {
     char **paths;
     char **select;
+    char **exclude;
     char *compiler;
     char *cflags;
 } KernelKeys;
@@ -40,11 +41,12 @@ static void write_machine(GString *out, const Machine *machine, const TargetOpti
 static void write_kernels(GString *out, const KernelKeys *keys)
 {
     g_string_append(out, "\n[kernels]\n"
-                         "; Assembly, C, objects or listings, relative to this file.\n");
+                         "; Assembly, sources, objects or listings, relative to this file.\n");
     write_list(out, "files", keys->paths);
     write_string(out, "compiler", keys->compiler);
     write_string(out, "cflags", keys->cflags);
     write_list(out, "select", keys->select);
+    write_list(out, "exclude", keys->exclude);
     g_string_append(out, "; steady leaves out warm-up and drain; llvm-mca's default is 100.\n"
                          "iterations = steady\n");
 }
@@ -158,6 +160,8 @@ bool init_command(int argc, char **argv, GError **error)
         {"model", 0, 0, G_OPTION_ARG_STRING, &model, "llvm (default) or hardware", "MODEL"},
         {"select", 0, 0, G_OPTION_ARG_STRING_ARRAY, &keys.select,
          "Only this function, label or kernel; repeatable", "PATTERN"},
+        {"exclude", 0, 0, G_OPTION_ARG_STRING_ARRAY, &keys.exclude, "Not this one; repeatable",
+         "PATTERN"},
         {"compiler", 0, 0, G_OPTION_ARG_STRING, &keys.compiler, "The compiler for sources",
          "COMMAND"},
         {"cflags", 0, 0, G_OPTION_ARG_STRING, &keys.cflags, "Its flags", "FLAGS"},

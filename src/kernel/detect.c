@@ -39,8 +39,8 @@ bool read_source(Source *source, const char *bytes, size_t length, const ReadOpt
     g_autofree char *coloured = text_of(bytes, length, source->path, error);
     if (!coloured)
         return false;
-    g_autofree char *text =
-        g_regex_replace_literal(regex_of("\x1b\\[[\\d;]*m"), coloured, -1, 0, "", 0, NULL);
+    g_autofree char *text = g_regex_replace(regex_of("\x1b\\[[\\d;]*m|\\b(0X)(?=[[:xdigit:]]+\\b)"),
+                                            coloured, -1, 0, "\\L\\1", 0, NULL);
     source->text = source->is_selected_from ? g_strdup(text) : NULL;
     const Paste *paste = find_paste(text);
     if (paste)

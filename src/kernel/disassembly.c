@@ -10,10 +10,10 @@
 
 static const char HEADING[] = "^\\S.*:\\s+file format \\S+$|^Disassembly of section |"
                               "^(Dump of assembler code|End of assembler dump|In archive)";
-static const char FUNCTION[] = "^\\s*([[:xdigit:]]+ )?<.+>:\\s*$";
-static const char ADDRESSED[] = "^(=>)?\\s*(0x)?[[:xdigit:]]+( <.*>)?:\\s+\\S";
+static const char FUNCTION[] = "^\\s*([[:xdigit:]]+ +)?<.+>:\\s*$";
+static const char ADDRESSED[] = "^\\s*(=>)?\\s*(0x)?[[:xdigit:]]+( +<.*>)?:\\s+\\S";
 static const char SYMBOLIC_TARGET[] =
-    "^[^#;/\"]*[\\s,]((0x)?[[:xdigit:]]+ <[^<>]+>|<.+\\+0x[[:xdigit:]]+>)\\s*$";
+    "^[^#;/\"]*[\\s,]((0x)?[[:xdigit:]]+ +<[^<>]+>|<.+\\+0x[[:xdigit:]]+>)\\s*$";
 /* The last operand is a target, and comes after this. RISC-V's jr and jalr go through a register,
  * whose name may look like an address. */
 #define BRANCH                                                                                     \
@@ -85,7 +85,7 @@ bool looks_like_disassembly(const char *text)
 
 static const char *read_address(const char *text, Row *row)
 {
-    const char *start = skip_blanks(g_str_has_prefix(text, "=>") ? text + 2 : text);
+    const char *start = text + strspn(text, " \t=>");
     char *end = NULL;
     row->address = g_ascii_isxdigit(*start) ? g_ascii_strtoull(start, &end, 16) : 0;
     if (end && g_str_has_prefix(end, " <") && strstr(end, ">:"))
@@ -113,7 +113,8 @@ static const char *read_bytes(const Reader *reader, const char *text, GByteArray
         guint64 value = g_ascii_strtoull(next, NULL, 16);
         for (size_t i = 0; i < width / 2; i++)
             g_byte_array_append(bytes, &(guint8){(guint8)(value >> (8 * i))}, 1);
-        next += width + (next[width] == ' ');
+        next += width;
+        next = is_x86 ? skip_blanks(next) : next + (*next == ' ');
     }
     /* Mnemonics such as "fadd" and "dc" are hexadecimal too, but operands follow them. */
     const char *rest = skip_blanks(next);
@@ -179,6 +180,8 @@ static bool next_row(Reader *reader)
         return false;
     reader->line_number++;
     rewrite(reader->line, DECORATION, "");
+    if (strstr(reader->line->str, "  <"))
+        rewrite(reader->line, "  +<", " <");
     g_string_truncate(reader->row.function, 0);
     g_byte_array_set_size(reader->row.bytes, 0);
     Row *row = &reader->row;
@@ -256,6 +259,8 @@ static void decode_rows(Source *source, const char *text)
     int line = 0;
     for (bool more = true; more;) {
         more = next_row(&reader);
+        if (more && !*skip_blanks(reader.line->str))
+            continue;
         /* A long instruction runs on in the next row, and so does a lone x86 lock prefix. */
         bool is_lock = pending->len == 1 && pending->data[0] == 0xf0;
         bool continues = more && pending->len && row->kind == ROW_CODE &&
@@ -365,6 +370,9 @@ static char *rows_as_assembly(const Source *source, const char *text, bool is_la
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_auto(Reader) reader = reader_new(source, text, is_labelled);
     while (next_row(&reader)) {
+        if (reader.is_bare && matches("-0x[[:xdigit:]]+$", reader.row.function->str))
+            note(source->notes, reader.line_number,
+                 "this code has neither a symbol nor addresses, so its loops are missed");
         if (reader.row.function->len)
             append_function(assembly, counts, reader.row.function->str);
         if (reader.row.kind == ROW_LABEL)
@@ -388,7 +396,8 @@ static void note_refused_branches(const Source *source, const char *assembly)
         if (!is_refusal(refused) || refused->line > line_count)
             continue;
         const char *line = lines[refused->line - 1];
-        if (matches(BRANCH, strstr(line, ": ") ? strstr(line, ": ") + 2 : line))
+        if (!strpbrk(line, "[*") &&
+            matches(BRANCH, strstr(line, ": ") ? strstr(line, ": ") + 2 : line))
             note(source->notes, refused->line,
                  "this branch cannot be read, so loops may be missed");
     }

@@ -22,8 +22,8 @@ static const Rewrite PERF_STDIO[] = {
 };
 
 static const Rewrite PERF_BROWSER[] = {
-    HEADING(
-        "^([^\\s\\x80-\\xff].*?)(?:\\(\\)\\s+\\S*[/\\[]\\S*|\\s+[/\\[]\\S+\\s+\\[Percent: .*)$"),
+    HEADING("^\\s*([^\\s\\d\\x80-\\xff][^;=]*?)(?:\\(\\)\\s+\\S*[/\\[]\\S*|\\s+[/"
+            "\\[]\\S+\\s+\\[Percent: .*)$"),
     DROP("^\\s*(Percent|Samples(?!:)|Period)?(\\s*\\d[\\d.,]*%?(?=[\\s\\xe2|]|$))*\\s*\\|?"),
     {NULL,
      "\\xe2\\x86\\x92\\s*(callq?|bl|j[a-z]+|b)\\s+(?![*%]|\\w+ PTR|" HEX "+\\b|r\\w\\w?\\b).*",
@@ -60,8 +60,8 @@ static const Rewrite LLDB[] = {
 /* Its mnemonics are those of Plan 9, so only the bytes are read. The jump back to a function's
  * start, after its stack has grown, makes no loop. */
 static const Rewrite GO[] = {
-    HEADING("^\\s*TEXT\\s+(.+?)\\(SB\\).*"),
-    DROP(".*\\sJMP\\s+\\S+\\(SB\\).*"),
+    HEADING("(?i)^\\s*TEXT\\s+(.+?)\\(SB\\).*"),
+    DROP("(?i).*\\sJMP\\s+\\S+\\(SB\\).*"),
     {NULL, "^\\s*(?:\\S+:-?\\d+\\s+)?(0x" HEX "+)\\s+(" HEX "+)\\s.*", "\\1:\t=\\2\tcode"},
     {"AArch64", "\t=", "\t"},
     {"ARM", "\t=", "\t"},
@@ -70,13 +70,13 @@ static const Rewrite GO[] = {
 };
 
 static const Rewrite DUMPBIN[] = {
-    {NULL, "^\\s*(\\$L\\S+):$", "label \\1:"},
+    {NULL, "^\\s*(\\$\\S+):$", "label \\1:"},
     HEADING("^\\s*(?!" HEX "+:)([\\w?@$.<>]+)(?:\\s+\\(.*\\))?:$"),
     {0},
 };
 
 static const Rewrite WINDOWS_DEBUGGER[] = {
-    HEADING("^\\w+!([^\\s+]+)(?: \\[.*\\])?:$"),
+    HEADING("^\\s*\\w+!([^\\s+]+)(?: \\[.*\\])?:$"),
     {NULL, "(" HEX "{8})`(" HEX "{8})", "\\1\\2"},
     {NULL, "^\\s*(?:\\d+\\s+)?(" HEX "{16})\\s+", "\\1:\t"},
     {"X86", ":\t((?:[0-9a-f]{2}){2,})\\s+(?=[a-z])", ":\t=\\1\t"},
@@ -87,7 +87,8 @@ static const Rewrite WINDOWS_DEBUGGER[] = {
 static const Rewrite MASM[] = {
     HEADING("(?i)^\\s*\\|?([^;\\s].*?)\\|?\\s+PROC(?:\\s.*)?$"),
     DROP("\\s*;.*"),
-    DROP("^\\s*([0-9a-f]{5}\\s+)?(([0-9a-f]{2}|[0-9a-f]{8})(\\s+|$))*"), /* of /FAc */
+    DROP("^\\s*(D[BD]\\s+\\w+$|D[BD]\\s+imagerel.*)|^\\s*(" HEX "{5}\\s+)?((" HEX "{2}|" HEX
+         "{8})(\\s+|$))*"), /* of /FAc */
     DROP("(?i)^(npad|align|include(lib)?|public|exte?rn|title|end|option|assume|area|import|"
          "export|ttl|\\.\\w+)(\\s.*)?$"),
     DROP("(?i)^(.*\\s)?(endp|ends|segment|comdat|d[bwdq]|dc[bwdq]u?|real[48])(\\s.*)?$"),
@@ -116,8 +117,9 @@ static const Rewrite MICROSOFT[] = {
 };
 
 static const Rewrite DOTNET[] = {
-    {NULL, "^\\s*(?:; Assembly listing for method )?([^\\s:(;]+):([^\\s(]+)\\(.*", "<\\1.\\2>:"},
-    HEADING("^(?:; )?([\\w`+<>]+\\.[^\\s(]+)\\(.*\\)$"),
+    {NULL, "(?i)^\\s*(?:; Assembly listing for method )?([^\\s:(;]+):([^\\s(]+)\\(.*",
+     "<\\1.\\2>:"},
+    HEADING("^\\s*(?:; )?([\\w`+<>]+\\.[^\\s(]+)\\(.*\\)$"),
     DROP("\\s*;.*|^\\s*(#|```).*"),
     DROP("^\\s*(IN\\w{4}:\\s+\\w{6}\\s+)?(([0-9A-F]{2})+\\s+(?=[a-z]))*"),
     DROP("(?i)^(align\\s|RWD\\d+\\s|d[bwdq]\\s).*"),
@@ -144,11 +146,11 @@ static const Rewrite JULIA[] = {
 };
 
 static const Rewrite CARGO[] = {
-    DROP("^\\s*(\\.(?!L)[a-z]|\\$ |//|(Finished|Compiling) ).*"),
-    HEADING("^\\s*(?!\\.?L)(\\w+|[\\w<][^=;]*::[^=;]*?)(?: \\(\\S+:\\d+\\))?:$"),
+    DROP("^\\s*(\\.(?![Ll]\\S*:)[A-Za-z]|\\$ |//|(Finished|Compiling) ).*"),
+    HEADING("^\\s*(?!L)(\\w+|[\\w<][^=;]*::[^=;]*?)(?: \\(\\S+:\\d+\\))?:$"),
     {NULL, "(?<=word|byte|ptr|rip|[+*-]), |, (?=[+*-],)", " "}, /* the first cargo-asm's commas */
     DROP("\\s+\\(\\S+\\.rs:\\d+\\)$"),
-    {"X86", "\\[rip \\+ [^\\]]*::.*\\]", "[rip + demangled]"},
+    {"X86", "\\[rip \\+ .*::.*\\]", "[rip + demangled]"},
     {NULL, "^(\\s*(?:callq?|jmpq?|bl?)\\s+)\\*?[<\\w][^\\[]*::.*", "\\1demangled"},
     {0},
 };
@@ -187,7 +189,7 @@ const Paste PASTES[] = {
     REFUSE("HotSpot's code without a disassembler", "(?m)^\\s*\\[MachCode\\]",
            "install hsdis in the JDK, and print it again"),
     {.name = "HotSpot or JMH",
-     .signature = "(?m)\\[Hottest Region|\\[Verified Entry Point\\]|^Compiled method \\(|"
+     .signature = "(?mi)\\[Hottest Region|\\[Verified Entry Point\\]|^Compiled method \\(|"
                   "^ *\\d+[.,]\\d+%[^;\\n]*0x" HEX "+:|0x" HEX "{8,}:[^;\\n]*;\\*[a-z]",
      .layout = PASTE_ADDRESSED,
      .rewrites = {HOTSPOT}},
@@ -216,7 +218,8 @@ const Paste PASTES[] = {
      .layout = PASTE_ADDRESSED,
      .rewrites = {LLDB}},
     {.name = "go tool objdump",
-     .signature = "(?m)^[ \\t]*(\\S+:\\d+[ \\t]+)?0x" HEX "+[ \\t]+([0-9a-f]{2})+[ \\t]+[A-Z]{2}",
+     .signature = "(?m)^[ \\t]*((\\S+:\\d+[ \\t]+)?0x" HEX "+[ \\t]+([0-9a-f]{2})+[ \\t]+[A-Z]{2}|"
+                  "(?i:TEXT \\S+\\(SB\\) \\S+\\.(go|s)\\b))",
      .layout = PASTE_ADDRESSED,
      .rewrites = {GO}},
     {.name = "dumpbin",
@@ -228,15 +231,15 @@ const Paste PASTES[] = {
      .layout = PASTE_ADDRESSED,
      .rewrites = {WINDOWS_DEBUGGER, MICROSOFT}},
     {.name = "BenchmarkDotNet",
-     .signature = "(?m)^[ \\t]*M\\d\\d_L\\d+:",
+     .signature = "(?mi)^[ \\t]*M\\d\\d_L\\d+:",
      .layout = PASTE_LABELLED,
      .rewrites = {DOTNET, BARE_HEXADECIMALS, MICROSOFT}},
     {.name = ".NET",
-     .signature = "(?m)^[ \\t]*(; Assembly listing for method |G_M\\d+_IG\\d+:|L0000: )",
+     .signature = "(?mi)^[ \\t]*(; Assembly listing for method |G_M\\d+_IG\\d+:|L0000: )",
      .layout = PASTE_LABELLED,
      .rewrites = {DOTNET, MICROSOFT}},
     {.name = "MSVC or MASM",
-     .signature = "(?m)^[ \\t]*(; Listing generated by Microsoft|\\|?\\$L[NL]\\d+@|"
+     .signature = "(?m)^[ \\t]*(; Listing generated by Microsoft|\\|?\\$(?i:L[NL])\\d+@|"
                   "[\\w?|][^;#/\"\\n]*[ \\t](PROC\\b|(?i:endp)[ \\t]*(;|$)))",
      .layout = PASTE_LABELLED,
      .rewrites = {MASM, MICROSOFT}},

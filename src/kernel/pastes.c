@@ -12,13 +12,24 @@ static const char INSTRUCTION_SHAPE[] =
     "int(?=\\s+[a-z_*])|call\\s+\\w+\\s*\\(.*\\)\\s*$)\\b)"
     "[a-z][a-z\\d.]*[+-]?(\\s+[^;=]*[^;={,:\\s])?\\s*$)";
 
+static void squeeze_spaces(GString *line)
+{
+    char *out = line->str;
+    for (const char *in = line->str; *in; in++)
+        if (in[0] != ' ' || in[1] != ' ')
+            *out++ = *in;
+    g_string_truncate(line, (gsize)(out - line->str));
+}
+
 const Paste *find_paste(const char *text)
 {
     g_autoptr(GString) start = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(NULL);
-    while (start->len < SEARCHED_BYTES && next_line(&text, line))
-        if (strspn(line->str, " \t") < MIN(line->len, SEARCHED_COLUMNS))
+    while (start->len < SEARCHED_BYTES && next_line(&text, line)) {
+        squeeze_spaces(line);
+        if (*skip_blanks(line->str))
             g_string_append_printf(start, "%.*s\n", SEARCHED_COLUMNS, line->str);
+    }
     for (const Paste *paste = PASTES; paste->name; paste++)
         if (has_line(start->str, paste->signature))
             return paste;
@@ -46,8 +57,16 @@ static char *rewrite_rows(const Target *target, const Paste *paste, const char *
     while (next_line(&text, line)) {
         make_blanks_plain(line);
         size_t margin = strspn(line->str, " \t");
-        bool is_source = paste->has_source && margin > 1 && margin == source_margin;
-        source_margin = matches("^\\s*// \\S+ ?: ?\\d+$", line->str) ? margin : 0;
+        squeeze_spaces(line);
+        bool is_source =
+            paste->has_source && margin > 1 && margin == source_margin && !strchr(line->str, ',');
+        if (line->len)
+            source_margin = matches("^\\s*// \\S+ ?: ?\\d+$", line->str) ? margin : 0;
+        g_auto(GStrv) marker = groups_of("^\\s*(?:[#;]+|//)\\s*(LLVM-MCA-.*)", line->str);
+        if (marker) {
+            g_string_append_printf(rows, "// %s\n", marker[1]);
+            continue;
+        }
         rewrite_row(target, paste, line);
         is_source = is_source || (paste->has_source && !is_heading(line->str) &&
                                   !matches(INSTRUCTION_SHAPE, line->str));

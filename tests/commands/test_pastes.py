@@ -1,5 +1,7 @@
 """What other tools print. Each sample must give the very kernel of the plain loop in it."""
 
+import textwrap
+
 import pytest
 
 X86 = ("skylake", "1: imul (%rdi,%rax,8), %rdx\nadd $1, %rax\ncmp %rsi, %rax\njne 1b\n")
@@ -396,7 +398,7 @@ def test_a_paste_gives_its_loop(read, sample):
     (cpu, loop), name, text = SAMPLES[sample]
     [(_, counts, mnemonics)] = kernels_of(read(loop, cpu))
     saved = "\ufeff" + "".join(f"\x1b[1m{line}\x1b[0m \r\n" for line in text.splitlines())
-    for form in (text, saved, text.expandtabs()):
+    for form in (text, saved, textwrap.indent(text.expandtabs(), "    ").replace("\n", "\n\n")):
         result = read(form, cpu)
         assert kernels_of(result) == [(f"k:{name}", counts, mnemonics)]
         assert "missed" not in result.stderr and "guessed" not in result.stderr
@@ -426,6 +428,15 @@ def test_a_paste_can_be_selected_from(read, sample, word):
 def test_what_is_unsupported_is_named_with_a_way_out(read, text, words):
     message = read(text, status=2).stderr
     assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize("sample", ["perf-browser", "dotnet-bytes", "nasm", "jmh-two-events"])
+def test_markers_may_be_added_to_a_paste(read, sample):
+    (cpu, _), _, text = SAMPLES[sample]
+    marked = "".join(f"; LLVM-MCA-BEGIN hot\n{line}\n; LLVM-MCA-END\n" if "mul" in line
+                     else f"{line}\n" for line in text.splitlines())
+    [(name, counts, _)] = kernels_of(read(marked, cpu))
+    assert (name, counts[0]) == ("k:hot", "1")
 
 
 def test_a_signature_in_a_comment_changes_nothing(read):
