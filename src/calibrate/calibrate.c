@@ -7,10 +7,10 @@ static const struct {
     const char *name;
     void (*run)(Calibration *calibration);
     double end;
-} STAGES[] = {{"widths, ports and store forwarding", calibrate_core, 0.15},
-              {"reorder buffer", calibrate_window, 0.25},
-              {"front end and branches", calibrate_front_end, 0.35},
-              {"caches and memory", calibrate_memory, 0.55},
+} STAGES[] = {{"widths, ports and store forwarding", calibrate_core, 0.12},
+              {"reorder buffer", calibrate_window, 0.2},
+              {"front end and branches", calibrate_front_end, 0.28},
+              {"caches and memory", calibrate_memory, 0.45},
               {"instructions", calibrate_instructions, 1}};
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include "llvm/bridge.h"
 
 typedef struct {
-    double seconds; /* by the wall clock, for all timing */
+    double seconds; /* by the wall clock */
     void (*begin_stage)(void *context, const char *name, int number, int count);
     void (*progress)(void *context, int64_t finished, int64_t count); /* of all stages */
     void *context;

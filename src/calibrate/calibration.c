@@ -35,10 +35,11 @@ static void time_on_host(Calibration *calibration, Probe *const *probes, int cou
 
 bool calibration_init(Calibration *calibration, Target *target, GError **error)
 {
-    *calibration = (Calibration){target, .defaults = g_array_new(FALSE, FALSE, sizeof(Setting)),
-                                 .findings = finding_list_new(),
-                                 .stopwatch = {COUNT_CLOCK, PROBE_SECONDS, ROUGH_AGREEMENT},
-                                 .time_probes = time_on_host};
+    *calibration =
+        (Calibration){target, .defaults = g_array_new(FALSE, FALSE, sizeof(Setting)),
+                      .findings = finding_list_new(),
+                      .stopwatch = {COUNT_CLOCK, PROBE_SECONDS, .agreement = ROUGH_AGREEMENT},
+                      .time_probes = time_on_host};
     const Machine *stock = target_machine(target);
     if (stock->in_order)
         return fail(error, ERROR_USAGE,
@@ -88,7 +89,7 @@ Probe *probe_new(const Calibration *calibration, const char *text, ProbeKind kin
 {
     Target *target = calibration->target;
     Probe *probe = g_new(Probe, 1);
-    *probe = (Probe){assemble(target, text), .figure = {NAN, NAN},
+    *probe = (Probe){assemble(target, text), .figure = {NAN, NAN, UNSTEADY_SHARED},
                      .obstacle = "the model lacks an instruction of its probe"};
     if (probe->kernel && kind != PROBE_SIMULATED)
         probe->code = host_code_of_kernel(target, probe->kernel, NULL);

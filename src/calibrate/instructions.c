@@ -176,13 +176,18 @@ static void correct_member(Calibration *calibration, const Family *family, const
     const Probe *timed = timings->probes[form][test];
     if (!text || !timed->kernel)
         return;
+    const bool will_do = test >= TEST_RATE && timed->figure.steadiness == UNSTEADY_SCATTERED &&
+                         timed->figure.cycles > 0 && timed->figure.spread < WRONG_PORTS;
+    const char *obstacle = will_do ? NULL : timed->obstacle;
+    if (!obstacle && is_past_deadline(&calibration->stopwatch))
+        obstacle = "time ran out before it was simulated";
+    if (obstacle && (!is_first || shares))
+        return;
     g_autoptr(Probe) probe = probe_new(calibration, text, PROBE_SIMULATED);
     if (!probe->kernel)
         return;
     probe->figure = timed->figure;
-    const bool will_do = test >= TEST_RATE && timed->figure.steadiness == UNSTEADY_SCATTERED &&
-                         timed->figure.cycles > 0 && timed->figure.spread < WRONG_PORTS;
-    probe->obstacle = will_do ? NULL : timed->obstacle;
+    probe->obstacle = obstacle;
     const int place = subject_of(family);
     const Case each = {calibration,
                        probe,
@@ -232,13 +237,23 @@ static void add_probes(const Calibration *calibration, const Family *family, Tim
     }
 }
 
+/* On a busy host, the simulations that follow need a good part of the stage's time. */
+static void time_in_good_time(Calibration *calibration, const GPtrArray *probes)
+{
+    const int64_t deadline = calibration->stopwatch.deadline;
+    if (deadline)
+        calibration->stopwatch.deadline -= MAX(deadline - g_get_monotonic_time(), 0) / 3;
+    calibration->time_probes(calibration, (Probe **)probes->pdata, (int)probes->len);
+    calibration->stopwatch.deadline = deadline;
+}
+
 void calibrate_families(Calibration *calibration, const Family *families, int count)
 {
     g_autofree Timings *timings = g_new0(Timings, count);
     g_autoptr(GPtrArray) probes = probe_list_new();
     for (int i = 0; i < count; i++)
         add_probes(calibration, &families[i], &timings[i], probes);
-    calibration->time_probes(calibration, (Probe **)probes->pdata, (int)probes->len);
+    time_in_good_time(calibration, probes);
     calibration->section =
         "Instructions. A rate or a relative that the model has right is left out.";
     for (int i = 0; i < count; i++)

@@ -7,7 +7,7 @@
 #include "measure/measure.h"
 #include "support/text.h"
 
-enum { DEFAULT_TIME_LIMIT = 140, MAX_TIME_LIMIT = 3600 };
+enum { DEFAULT_TIME_LIMIT = 165, MAX_TIME_LIMIT = 3600 };
 
 typedef struct {
     char *output;
@@ -66,7 +66,7 @@ bool calibrate_command(int argc, char **argv, GError **error)
         {"cpu", 0, 0, G_OPTION_ARG_STRING, &request.cpu,
          "The CPU whose model is corrected (the host's)", "CPU"},
         {"time-limit", 0, 0, G_OPTION_ARG_DOUBLE, &request.time_limit,
-         "Stop timing after so long (140)", "SECONDS"},
+         "Finish in about this time at most (165)", "SECONDS"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &request.quiet, "Show no progress", NULL},
         {0}};
     if (!parse_options(&argc, &argv, "-o HOST.ini",

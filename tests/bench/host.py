@@ -79,7 +79,8 @@ def time_once(program: Program, folder: Path) -> tuple[float, float]:
 def user_seconds(runs: list[tuple[float, float]]) -> float:
     """Of the fastest run. Linux knows a run's whole time exactly, but divides it by sampling, so
     the program's share comes from all runs."""
-    return min(map(sum, runs)) * sum(user for user, _ in runs) / sum(map(sum, runs))
+    totals = [user + system for user, system in runs]
+    return min(totals) * sum(user for user, _ in runs) / sum(totals)
 
 
 def measure_cycles(programs: list[Program], folder: Path, rounds: int) -> dict[str, float]:
