@@ -61,9 +61,25 @@ static char *contest_name(const Matching *matching, const LoopFamily *ours, int 
     g_autofree char *in_b = own_name(matching, theirs, b);
     if (g_str_equal(in_a, in_b))
         return g_steal_pointer(&in_a);
-    if (ours->kernels->len == 1 && g_str_equal(ours->name, theirs->name))
+    if (ours->kernels->len == 1 && theirs->kernels->len == 1 &&
+        g_str_equal(ours->name, theirs->name))
         return matching_name(matching, ours->name, ours->variant);
     return g_strconcat(ours->study->kernels[a], " / ", theirs->study->kernels[b], NULL);
+}
+
+static void add_pair(Matching *matching, const LoopFamily *ours, int a, const LoopFamily *theirs,
+                     int b)
+{
+    g_autofree char *name = contest_name(matching, ours, a, theirs, b);
+    g_autofree char *shown = excerpt_text(name);
+    Contest *contest = add_contest(matching->comparison, name, a, b);
+    matching->is_paired[b] = true;
+    if (source_loop_count(ours) != source_loop_count(theirs))
+        remarks_add(&contest->doubts, ABOUT_KERNEL, DOUBT_NAMES[DOUBT_WORK],
+                    "%s: its function has %s in A and %d in B, so they may share the work "
+                    "differently; select the loops that belong together",
+                    shown, count_word(source_loop_count(ours), "main loop").text,
+                    source_loop_count(theirs));
 }
 
 /* `theirs` may be NULL. */
@@ -79,16 +95,16 @@ static void match_family(Matching *matching, const LoopFamily *ours, const LoopF
                 comparison->missing = ours->study->kernels[a];
             continue;
         }
-        g_autofree char *name = contest_name(matching, ours, a, theirs, b);
-        g_autofree char *shown = excerpt_text(name);
-        Contest *contest = add_contest(comparison, name, a, b);
-        matching->is_paired[b] = true;
-        if (source_loop_count(ours) != source_loop_count(theirs))
-            remarks_add(&contest->doubts, ABOUT_KERNEL, DOUBT_NAMES[DOUBT_WORK],
-                        "%s: its function has %s in A and %d in B, so they may share the work "
-                        "differently; select the loops that belong together",
-                        shown, count_word(source_loop_count(ours), "main loop").text,
-                        source_loop_count(theirs));
+        add_pair(matching, ours, a, theirs, b);
+    }
+    if (!theirs || source_loop_count(ours) != source_loop_count(theirs))
+        return;
+    /* Copies of a loop that only B has must be no slower either. */
+    g_autofree int *originals = pair_loops(theirs, ours);
+    for (guint i = 0; i < theirs->kernels->len; i++) {
+        int b = g_array_index(theirs->kernels, int, i);
+        if (!matching->is_paired[b] && originals[i] != NOWHERE)
+            add_pair(matching, ours, originals[i], theirs, b);
     }
 }
 

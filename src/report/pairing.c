@@ -229,17 +229,18 @@ static void doubt_unknown_work(const Rival rivals[SIDES], const char *name, Rema
  * times as much of everything. */
 static void doubt_other_loop(const Rival rivals[SIDES], const char *name, Remarks **doubts)
 {
-    double flops[SIDES], loaded[SIDES];
+    double flops[SIDES], loaded[SIDES], stored[SIDES];
     for (int side = 0; side < SIDES; side++) {
         flops[side] = per_element(rivals[side], rivals[side].study->flops);
         loaded[side] = per_element(rivals[side], rivals[side].study->bytes_loaded);
+        stored[side] = per_element(rivals[side], rivals[side].study->bytes_stored);
     }
     int more = flops[SIDE_B] > flops[SIDE_A] ||
                (flops[SIDE_B] == flops[SIDE_A] && loaded[SIDE_B] > loaded[SIDE_A]);
     bool has_flops = flops[more] > 0;
     bool does_more = has_flops ? flops[!more] > 0 && flops[more] >= 2 * flops[!more] &&
                                      loaded[more] > loaded[!more]
-                               : loaded[!more] > 0 && loaded[more] >= 3 * loaded[!more];
+                               : loaded[!more] > 0 && loaded[more] >= 3 * loaded[!more] && (stored[more] == 0 || stored[more] != stored[!more]);
     const double *counts = has_flops ? flops : loaded;
     if (does_more)
         remarks_add(doubts, ABOUT_KERNEL, DOUBT_NAMES[DOUBT_WORK],

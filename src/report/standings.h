@@ -16,7 +16,7 @@ typedef struct {
 
 /* The results must outlive the entrant. */
 bool entrant_read(Entrant *entrant, Results *results, GError **error);
-void entrant_clear(void *entrant);
+void entrant_clear(void *pointer); /* to an Entrant, as an array passes it */
 
 typedef struct {
     int entrant;

@@ -108,8 +108,8 @@ Lanes x86_lanes(const Instruction *instruction, LaneContext *context)
 {
     const char *name = instruction->opcode + (instruction->opcode[0] == 'V');
     int width = widest_operand(instruction, context->machine);
-    Lanes lanes = {.broadcasts =
-                       start_among(name, "BROADCASTS") || strstr(instruction->text, "{1to")};
+    Lanes lanes = {.broadcasts = start_among(name, "BROADCAST MOVDDUP PBROADCAST") ||
+                                 strstr(instruction->text, "{1to")};
     size_t scattered = start_among(name, "GATHER PGATHER SCATTER PSCATTER");
     if (start_among(name, "DPBF16 FMADDC FCMADDC FMULC FCMULC TDP FSIN FCOS FPTAN FPATAN FYL2X")) {
         lanes.hides_flops = true;

@@ -132,6 +132,19 @@ static bool leads_to(const Graph *graph, const Dominance *dominance, int from, i
     return is_reached[to];
 }
 
+static bool is_nested(const Graph *graph, const Dominance *dominance, int header)
+{
+    for (int outer = 0; outer < graph->count; outer++) {
+        if (outer == header || !dominates(&dominance[outer], &dominance[header]))
+            continue;
+        for (int edge = graph->in.start[outer]; edge < graph->in.start[outer + 1]; edge++)
+            if (dominates(&dominance[outer], &dominance[graph->in.nodes[edge]]) &&
+                leads_to(graph, dominance, header, graph->in.nodes[edge]))
+                return true;
+    }
+    return false;
+}
+
 /* gcc unrolls an outer loop, and joins the copies of the inner one. That does several trips for
  * each step through memory, and a plain copy follows for the outer loop's last trip. */
 static void find_jammed_loops(const Graph *graph, const Dominance *dominance, const LoopCopy *loops,
@@ -140,11 +153,14 @@ static void find_jammed_loops(const Graph *graph, const Dominance *dominance, co
     for (int i = 0; i < count; i++)
         for (int j = MAX(i - MOST_LOOPS_BETWEEN, 0); j < MIN(i + MOST_LOOPS_BETWEEN, count); j++) {
             Workload *joined = &loops[i].kernel->workload, *plain = &loops[j].kernel->workload;
-            double copies = joined->flops / plain->flops, each = joined->flops / joined->elements;
+            double each = joined->flops / joined->elements;
+            double copies = each * plain->elements / plain->flops;
             if (joined->role != ROLE_MAIN || plain->role != ROLE_MAIN || !isfinite(copies) ||
-                copies < 2 || copies != floor(copies) || joined->elements != plain->elements ||
-                loops[i].step != loops[j].step || !share_lines(&loops[i], &loops[j]) ||
-                !leads_to(graph, dominance, loops[i].node, loops[j].node))
+                copies < 2 || copies != floor(copies) ||
+                loops[i].step * plain->elements != loops[j].step * joined->elements ||
+                !share_lines(&loops[i], &loops[j]) ||
+                !leads_to(graph, dominance, loops[i].node, loops[j].node) ||
+                !is_nested(graph, dominance, loops[i].node))
                 continue;
             plain->role = ROLE_REMAINDER;
             for (int k = 0; k < count; k++) {

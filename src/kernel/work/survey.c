@@ -132,6 +132,17 @@ static void pass_on_types(Run *run, const Value *source, const Lanes *lanes, boo
         result->element_bytes = source->element_bytes;
 }
 
+/* Arithmetic on a load that filled only part of the register has lanes that hold nothing. */
+static void look_for_idle_lanes(Run *run, const Value *source, const Lanes *lanes)
+{
+    const Arithmetic *each = &lanes->per_lane;
+    if (!source->load || each->additions + each->multiplications + each->divisions == 0)
+        return;
+    const DataAccess *access = &g_array_index(run->survey.accesses, DataAccess, source->load - 1);
+    run->survey.hides_flops |= !access->is_broadcast && access->address.motion == MOTION_EVEN &&
+                               access->bytes < lanes->count * lanes->source_bytes;
+}
+
 static void run_computation(Run *run, const Effect *effect, const Lanes *lanes,
                             bool takes_last_source)
 {
@@ -150,6 +161,8 @@ static void run_computation(Run *run, const Effect *effect, const Lanes *lanes,
     }
     if (lanes->broadcasts && right->load && takes_last_source)
         g_array_index(run->survey.accesses, DataAccess, right->load - 1).is_broadcast = true;
+    look_for_idle_lanes(run, left, lanes);
+    look_for_idle_lanes(run, right, lanes);
     bool is_copy = effect->kind == EFFECT_ADD && effect->right == SLOT_ZERO && !effect->constant;
     pass_on_types(run, left, lanes, is_copy || lanes->is_bitwise, &result);
     pass_on_types(run, right, lanes, lanes->is_bitwise, &result);
@@ -176,6 +189,11 @@ static void count_arithmetic(Run *run, const Instruction *instruction, const Lan
     survey->hides_bytes |= lanes->hides_bytes || instruction->is_call;
 }
 
+static bool forms_address(const Instruction *instruction, int effect)
+{
+    return instruction->memory_operand_count > 0 && instruction->effects[effect].kind != EFFECT_MIX;
+}
+
 static void run_instruction(Run *run, const Instruction *instruction)
 {
     Lanes lanes = run->read_lanes(instruction, &run->context);
@@ -189,7 +207,8 @@ static void run_instruction(Run *run, const Instruction *instruction)
         if (effect->kind == EFFECT_LOAD || effect->kind == EFFECT_STORE)
             run_access(run, instruction, effect, &lanes);
         else if (effect->kind != EFFECT_PREFETCH)
-            run_computation(run, effect, &lanes, i == last_source);
+            run_computation(run, effect, forms_address(instruction, i) ? &(Lanes){0} : &lanes,
+                            i == last_source);
     }
     if (effect && run->watched && instruction->operation == OPERATION_BRANCH)
         watch_test(run, &value_in(run, effect->result)->tested);
