@@ -76,7 +76,7 @@ Lanes riscv_lanes(const Instruction *instruction, LaneContext *context)
     if (start_among(name, "VSETVL VSETIVLI")) {
         read_setting(instruction, context);
     } else if (instruction->memory_operand_count) {
-        if (start_among(name, "VL VS") && strpbrk(name, "EM12468"))
+        if (start_among(name, "VL VS") && (strchr(name, 'E') || strchr("M1248", name[2])))
             read_access(name, context, &lanes);
     } else if (name[0] == 'F' && find_arithmetic(OPERATIONS, name + 1, &lanes.per_lane)) {
         lanes.count = 1;
