@@ -233,6 +233,23 @@ static bool add_doubts(Explanation *explanation, const StoredStudy *stored, GErr
     return true;
 }
 
+/* Between kernels, a function stands for its main loop. Any other name is left as it is. */
+static char *main_loop_named(const char *path, const char *name)
+{
+    g_autoptr(Results) results = name ? results_open(path, NULL) : NULL;
+    g_autoptr(GArray) found = results ? results_kernels_named(results, name) : NULL;
+    const char *main = NULL;
+    for (guint i = 0; found && i < found->len; i++) {
+        const Description *study = results_description(results);
+        if (is_side_loop(study, g_array_index(found, int, i)))
+            continue;
+        if (main)
+            return g_strdup(name);
+        main = study->kernels[g_array_index(found, int, i)];
+    }
+    return g_strdup(main ? main : name);
+}
+
 /* The kernel of the other file that `compare` pairs with this one, or else the same name. */
 static char *partner_of(const StoredStudy *stored, const char *other_path)
 {
@@ -250,8 +267,8 @@ static bool open_other(const ExplainRequest *request, const StoredStudy *first, 
                        GPtrArray *warnings, GError **error)
 {
     const char *path = request->other_path ? request->other_path : request->path;
-    g_autofree char *kernel =
-        request->other_kernel ? g_strdup(request->other_kernel) : partner_of(first, path);
+    g_autofree char *kernel = request->other_kernel ? main_loop_named(path, request->other_kernel)
+                                                    : partner_of(first, path);
     if (check_destination(report_path(&request->view), path, error) &&
         stored_study_open(other, path, kernel, request->model, printing_options_of(&request->view),
                           warnings, error))
@@ -284,8 +301,10 @@ static bool explain(const ExplainRequest *request, GPtrArray *warnings, GError *
     g_auto(StoredStudy) stored = {0};
     g_auto(StoredStudy) other = {0};
     bool has_other = request->other_kernel || request->other_path;
+    g_autofree char *kernel =
+        has_other ? main_loop_named(request->path, request->kernel) : g_strdup(request->kernel);
     if (!check_destination(report_path(&request->view), request->path, error) ||
-        !stored_study_open(&stored, request->path, request->kernel, request->model,
+        !stored_study_open(&stored, request->path, kernel, request->model,
                            printing_options_of(&request->view), warnings, error) ||
         (has_other && !open_other(request, &stored, &other, warnings, error)))
         return false;

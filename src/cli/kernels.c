@@ -4,6 +4,9 @@
 
 #include "cli/command.h"
 #include "kernel/load.h"
+#include "model/role.h"
+#include "report/columns.h"
+#include "report/wording.h"
 #include "support/text.h"
 
 typedef struct {
@@ -11,6 +14,7 @@ typedef struct {
     LoadOptions loading;
     char **variants;
     gboolean shows_instructions;
+    gboolean shows_work;
 } KernelsRequest;
 
 static char *place_of(const Kernel *kernel)
@@ -68,6 +72,22 @@ static void print_kernels(const GPtrArray *kernels, bool shows_instructions)
     }
 }
 
+static void print_work(const GPtrArray *kernels)
+{
+    g_autoptr(Columns) table = columns_new("lrrrrll", false);
+    columns_add(table, "kernel", "elements", "flops", "bytes loaded", "bytes stored", "loop",
+                "source");
+    for (guint i = 0; i < kernels->len; i++) {
+        const Kernel *kernel = kernels->pdata[i];
+        const Workload *work = workload_of(kernel);
+        g_autofree char *place = place_of(kernel);
+        columns_add(table, kernel->name, value_word(work->elements).text,
+                    value_word(work->flops).text, value_word(work->bytes_loaded).text,
+                    value_word(work->bytes_stored).text, role_name(kernel), place);
+    }
+    columns_print(table, screen_of(stdout));
+}
+
 /* Cuts each "NAME=FLAGS" in two. */
 static bool read_variants(char **words, GArray *variants, GError **error)
 {
@@ -98,7 +118,9 @@ static bool list_kernels(const KernelsRequest *request, const char *const *paths
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) kernels = load_kernels(target, paths, &options, warnings, error);
     report_warnings(warnings);
-    if (kernels)
+    if (kernels && request->shows_work)
+        print_work(kernels);
+    if (kernels && (!request->shows_work || request->shows_instructions))
         print_kernels(kernels, request->shows_instructions);
     return kernels != NULL;
 }
@@ -122,6 +144,8 @@ bool kernels_command(int argc, char **argv, GError **error)
          "NAME=FLAGS"},
         {"instructions", 'i', 0, G_OPTION_ARG_NONE, &request.shows_instructions,
          "Print each kernel's instructions", NULL},
+        {"work", 'w', 0, G_OPTION_ARG_NONE, &request.shows_work,
+         "Print the work of an iteration, and which loops are the main ones", NULL},
         {0},
     };
     if (!parse_options(&argc, &argv, "--cpu CPU FILE...",

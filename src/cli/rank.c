@@ -15,6 +15,7 @@ typedef struct {
     GStrv variants;
     GStrv settings;
     GStrv selections;
+    GStrv exclusions;
     char *model;
     char *compiler;
     char *cflags;
@@ -87,6 +88,7 @@ static Config *config_of_request(const RankRequest *request, GError **error)
     add_list(builder, "kernels.files", request->files);
     add_text(builder, "kernels.iterations", "steady");
     add_list(builder, "kernels.select", request->selections);
+    add_list(builder, "kernels.exclude", request->exclusions);
     add_text(builder, "kernels.compiler", request->compiler);
     add_text(builder, "kernels.cflags", request->cflags);
     if (!add_variants(builder, request->variants, error) ||
@@ -215,8 +217,8 @@ static bool rank(const RankRequest *request, GError **error)
     for (guint i = 0; i < count; i++)
         stored += is_results_file(request->files[i]);
     bool describes_study = request->cpus || request->variants || request->settings ||
-                           request->selections || request->model || request->compiler ||
-                           request->cflags || request->output;
+                           request->selections || request->exclusions || request->model ||
+                           request->compiler || request->cflags || request->output;
     if (stored > 0 && !describes_study)
         return rank_results(request->files, request->json, error);
     if (stored > 0)
@@ -245,6 +247,7 @@ bool rank_command(int argc, char **argv, GError **error)
         {"set", 0, 0, texts, &request.settings,
          "A parameter or a config's key, such as footprint=1G; repeatable", "NAME=VALUE"},
         {"select", 0, 0, texts, &request.selections, "Only this function; repeatable", "PATTERN"},
+        {"exclude", 0, 0, texts, &request.exclusions, "Not this one; repeatable", "PATTERN"},
         {"model", 0, 0, text, &request.model, "By default hardware", "llvm|hardware"},
         {"compiler", 0, 0, text, &request.compiler, "The compiler for sources", "COMMAND"},
         {"cflags", 0, 0, text, &request.cflags, "Flags for every variant", "FLAGS"},

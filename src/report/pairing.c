@@ -26,7 +26,7 @@ static bool has_role(const Description *study, int kernel)
     return study->kernel_roles && *study->kernel_roles[kernel];
 }
 
-static bool is_side_loop(const Description *study, int kernel)
+bool is_side_loop(const Description *study, int kernel)
 {
     return has_role(study, kernel) &&
            !g_str_equal(study->kernel_roles[kernel], ROLE_NAMES[ROLE_MAIN]);

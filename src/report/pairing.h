@@ -30,6 +30,9 @@ const char *function_of_kernel(const Description *study, int kernel);
 /* That of its loops, or NULL if it is no family of loops. */
 const char *function_of_family(const LoopFamily *family);
 
+/* Whether it is a remainder or a fallback. */
+bool is_side_loop(const Description *study, int kernel);
+
 /* For each kernel of `a`, the index in its study of its partner in `b`, or NOWHERE. For g_free. */
 int *pair_loops(const LoopFamily *a, const LoopFamily *b);
 

@@ -5,9 +5,6 @@
 
 #include "model/role.h"
 
-static const Workload UNCOUNTED = {
-    .elements = NAN, .flops = NAN, .bytes_loaded = NAN, .bytes_stored = NAN};
-
 static bool is_main_loop(const Kernel *kernel)
 {
     return g_str_equal(role_name(kernel), ROLE_NAMES[ROLE_MAIN]);
@@ -69,7 +66,7 @@ void describe_workloads(const Sweep *sweep, Description *description)
     description->kernel_loops = g_new0(int, count);
     for (int k = 0; k < count; k++) {
         const Kernel *kernel = sweep->kernels[k];
-        const Workload *work = kernel->workload.is_counted ? &kernel->workload : &UNCOUNTED;
+        const Workload *work = workload_of(kernel);
         description->elements[k] = work->elements;
         description->flops[k] = work->flops;
         description->bytes_loaded[k] = work->bytes_loaded;

@@ -388,3 +388,9 @@ def test_the_model_is_a_key(package):
         return study.evaluate(points)["cycles_per_iteration"][0].tolist()
     assert cycles({"rob_size": [64]}) == [1]
     assert cycles({"store_forward_latency": [5, 9]}, model="hardware") == [6, 10]
+
+
+def test_the_work_of_each_kernel_is_a_variable(package):
+    result = package.Study(cpu="btver2", files=[KERNELS / "btver2/daxpy.s"]).evaluate({})
+    assert [list(result[name]) for name in ("elements", "flops", "bytes_loaded", "bytes_stored")] \
+        == [[16], [32], [256], [128]]

@@ -85,6 +85,8 @@ def saxpy(run_in, tmp_path_factory):
         "ld1d z1.d, p0/z, [x0, x2, lsl 3]; fadd z1.d, z1.d, z0.d; st1d z1.d, p0, [x0, x2, lsl 3]; "
         "incd x2; whilelo p0.d, x2, x1": (4, 4, 32, 32),
         "ptrue p0.s, vl4; ldr q1, [x0], #16; fadda s0, p0, s0, z1.s; cmp x0, x1": (4, 4, 16, 0),
+        "ptrue p0.d; ld1w z1.d, p0/z, [x0, x2, lsl 2]; fadda s0, p0, s0, z1.s; incd x2; "
+        "cmp x2, x1": (4, 4, 16, 0),
         "ld3 {v1.16b, v2.16b, v3.16b}, [x0], #48; add v1.16b, v1.16b, v2.16b; str q1, [x2], #16; "
         "cmp x0, x1": (16, 0, 48, 16)}),
     ("sifive-x280", "bnez a0,", {
@@ -130,6 +132,8 @@ def test_show_tells_main_loops_from_the_others(run, saxpy):
     assert mains == {"vector": [32, 64, 256, 128, "saxpy"], "scalar": [2, 4, 16, 8, "saxpy"]}
     assert [kernel["role"] for kernel in kernels].count("main") == 2 < len(kernels)
     assert re.search(r"@vector +32 +64 +256 +128 +0\.125 +main\n", run("show", saxpy).stdout)
+    listed = run("kernels", "--work", "--cpu=skylake", saxpy.parent / "k.c").stdout
+    assert re.search(r"k:saxpy:\d +32 +64 +256 +128 +main ", listed) and "remainder" in listed
 
 
 @needs_clang
@@ -243,6 +247,12 @@ def test_the_manuals_ci_job(root, program, tmp_path):
     assert job("/* A comment. */" + SAXPY).returncode == 0
     failed = job(SAXPY.replace("const float", "const volatile float"))
     assert failed.returncode == 1 and "slower by more than 2%" in failed.stderr
+
+
+@needs_clang
+def test_functions_stand_for_their_main_loops_in_a_contrast(run, saxpy):
+    text = run("explain", saxpy, "--kernel=saxpy@vector", "--versus=saxpy@scalar").stdout
+    assert re.search(r"Elements per iteration +32 +2 ", text)
 
 
 @needs_clang

@@ -273,7 +273,8 @@ bool may_have_idle_lanes(const Survey *survey)
     for (guint i = 0; i < survey->accesses->len; i++) {
         const DataAccess *access = access_at(survey, i);
         if (access->address.motion == MOTION_OTHER ||
-            (access->address.motion == MOTION_EVEN && access->bytes >= 16))
+            (access->address.motion == MOTION_EVEN && access->bytes >= 16 &&
+             !access->element_bytes))
             return false;
         if (access->address.motion == MOTION_EVEN)
             most =

@@ -34,8 +34,8 @@ typedef struct {
     const Machine *machine;
     int vector_bytes; /* of a scalable register */
 
-    /* By SVE predicate, the bytes that a ptrue with a fixed length left active; else 0. */
-    int active_bytes[PREDICATES];
+    /* By SVE predicate, the most lanes that can be active; 0 if that is unknown. */
+    int active_lanes[PREDICATES];
 
     /* RISC-V's state, which its instructions change as they are read; 0 while it is unknown. */
     int length;

@@ -79,28 +79,32 @@ static int find_predicate(const char *text)
     return -1;
 }
 
-/* Compilers run SVE's instructions on NEON's shorter vectors under a predicate of fixed length. */
+/* Compilers run SVE's instructions on shorter vectors under a predicate of fixed length, or of
+ * wider lanes. Returns the most lanes that are active in this instruction. */
 static int follow_predicates(const Instruction *instruction, LaneContext *context)
 {
-    const char *text = instruction->text, *length = strstr(text, ", vl");
+    const char *text = instruction->text, *name = instruction->mnemonic;
     int predicate = find_predicate(text);
     if (predicate < 0)
-        return context->vector_bytes;
-    int active = context->active_bytes[predicate];
-    const char *operands = strstr(text, instruction->mnemonic) + strlen(instruction->mnemonic);
-    if (operands[strspn(operands, " \t")] == 'p' && !instruction->may_store)
-        context->active_bytes[predicate] =
-            length && start_among(instruction->mnemonic, "ptrue")
-                ? (int)strtol(length + strlen(", vl"), NULL, 10) * letter_bytes(length[-1])
-                : 0;
-    return active ? MIN(active, context->vector_bytes) : context->vector_bytes;
+        return G_MAXINT;
+    int active = context->active_lanes[predicate];
+    const char *operands = strstr(text, name) + strlen(name);
+    if (operands[strspn(operands, " \t")] == 'p' && !instruction->may_store) {
+        const char *dot = strchr(operands, '.'), *length = strstr(operands, ", vl");
+        int bytes = dot && start_among(name, "ptrue while") ? letter_bytes(dot[1]) : 0;
+        context->active_lanes[predicate] = !bytes   ? 0
+                                           : length ? (int)strtol(length + strlen(", vl"), NULL, 10)
+                                                    : context->vector_bytes / bytes;
+    }
+    return active > 0 ? active : G_MAXINT;
 }
 
 Lanes aarch64_lanes(const Instruction *instruction, LaneContext *context)
 {
     const char *text = instruction->text, *cursor = text, *name = instruction->mnemonic;
-    int vector_bytes = follow_predicates(instruction, context);
+    int vector_bytes = context->vector_bytes, active = follow_predicates(instruction, context);
     Shape first = next_shape(&cursor, text, vector_bytes), last = first;
+    first.count = MIN(first.count, active);
     Lanes lanes = {.broadcasts = first.count > 1 &&
                                  (start_among(name, "ld1r") ||
                                   (name[0] == 'f' && strstr(instruction->opcode, "_indexed")))};
