@@ -228,10 +228,12 @@ bool resolve_baseline(const Resolver *resolver, GError **error)
 {
     const Study *study = resolver->study;
     g_auto(Layers) layers = {0};
-    return layers_of_config(&layers, study->config, NULL, study->stock, resolver->warnings,
-                            error) &&
-           apply_layers(resolver, &layers, NULL, 0, error) &&
-           check_port_rules(study->stock, resolver->kernels, resolver->kernel_count,
+    if (!layers_of_config(&layers, study->config, NULL, study->stock, resolver->warnings, error) ||
+        !apply_layers(resolver, &layers, NULL, 0, error))
+        return false;
+    for (int k = 0; k < resolver->kernel_count; k++)
+        resolver->study->baseline.runs_recordings |= resolver->kernels[k]->program != NULL;
+    return check_port_rules(study->stock, resolver->kernels, resolver->kernel_count,
                             study->settings, study->setting_count, error);
 }
 
@@ -280,7 +282,8 @@ void append_dropped_settings(GString *out, const Study *study)
 {
     for (int m = 0; m < study->model_setting_count; m++) {
         const Parameter *parameter = &study->model_settings[m].parameter;
-        if (!find_setting(study->settings, study->setting_count, parameter))
+        if (!find_setting(study->settings, study->setting_count, parameter) &&
+            !is_idle_model_setting(study, parameter))
             g_string_append_printf(out, "%s = stock\n", parameter->name);
     }
 }

@@ -50,7 +50,8 @@ static void write_machine(GString *out, const Study *study, const char *features
     append_dropped_settings(out, study);
     append_new_ports(out, study);
     for (int i = 0; i < study->setting_count; i++)
-        if (study->settings[i].parameter.kind != PARAMETER_NEW_PORT)
+        if (study->settings[i].parameter.kind != PARAMETER_NEW_PORT &&
+            !is_idle_model_setting(study, &study->settings[i].parameter))
             write_values(out, &study->settings[i].parameter, &study->settings[i].value, 1, 1);
 }
 
@@ -63,6 +64,7 @@ static void write_kernels(GString *out, const Study *study)
         g_string_append_printf(out, "iterations = %" PRId64 "\n", study->iterations);
     else
         g_string_append(out, "iterations = steady\n");
+    copy_string(out, config, "kernels", "windows");
     copy_string(out, config, "kernels", "syntax");
     copy_list(out, config, "kernels", "select");
     copy_list(out, config, "kernels", "exclude");

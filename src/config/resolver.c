@@ -227,6 +227,23 @@ static bool check_design(const Study *study, GError **error)
     return true;
 }
 
+static bool check_level(const Study *study, GError **error)
+{
+    return study->level != LEVEL_FULL || !study->baseline.runs_recordings ||
+           fail_at(error, config_entry(study->config, "output", "statistics"),
+                   "statistics = full has a row for each instruction of a loop; for a recording, "
+                   "use events, and 'mca-sweep explain' for its functions, loads and branches");
+}
+
+bool read_windows(const Config *config, int64_t *windows, GError **error)
+{
+    const Entry *entry = config_entry(config, "kernels", "windows");
+    g_autofree char *word = entry ? entry_string(entry) : g_strdup("auto");
+    *windows = g_ascii_strcasecmp(word, "all") == 0 ? WINDOWS_ALL : WINDOWS_AUTO;
+    return *windows == WINDOWS_ALL || g_ascii_strcasecmp(word, "auto") == 0 ||
+           read_count(entry, 1, MOST_WINDOWS, ", auto or all", windows, error);
+}
+
 Study *study_new(const Config *config, const Machine *stock, const char *features,
                  const Kernel *const *kernels, int kernel_count, GPtrArray *warnings,
                  GError **error)
@@ -242,7 +259,7 @@ Study *study_new(const Config *config, const Machine *stock, const char *feature
         !resolve_axes(&resolver, error) || !resolve_listed_points(&resolver, error) ||
         !resolve_derived(&resolver, error) || !check_columns(&resolver, error) ||
         !read_where(&resolver, error) || !read_cost(&resolver, error) ||
-        !check_design(study, error))
+        !check_design(study, error) || !check_level(study, error))
         return NULL;
     study->resolved = resolved_text(study, features);
     return g_steal_pointer(&study);

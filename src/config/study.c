@@ -1,5 +1,7 @@
 #include "config/study.h"
 
+#include "model/mechanisms.h"
+
 const char *const METHOD_NAMES[METHOD_COUNT] = {"grid",  "random",   "one-at-a-time", "lhs",
                                                 "sobol", "saltelli", "list",          "search"};
 
@@ -35,7 +37,23 @@ bool study_has_top_down(const Study *study)
         names_one |= is_mechanism(&study->settings[i].parameter);
     for (int i = 0; i < study->column_count; i++)
         names_one |= is_mechanism(&study->columns[i].parameter);
-    return (names_one || study->asks_top_down) && !study->stock->in_order;
+    return (names_one || study->asks_top_down || study->baseline.runs_recordings) &&
+           !study->stock->in_order;
+}
+
+bool study_meets_memory(const Study *study)
+{
+    bool meets = meets_memory(&study->baseline);
+    for (int i = 0; i < study->column_count; i++)
+        meets |= study->columns[i].parameter.kind == MECHANISM_KIND(footprint);
+    return meets && !study->stock->in_order;
+}
+
+bool is_idle_model_setting(const Study *study, const Parameter *parameter)
+{
+    const Setting *setting = find_setting(study->settings, study->setting_count, parameter);
+    return needs_addresses(parameter) && !study_meets_memory(study) &&
+           (!setting || is_from_model(study, setting));
 }
 
 const Setting *find_setting(const Setting *settings, int count, const Parameter *parameter)

@@ -111,6 +111,14 @@ void study_set_sequence(Study *study, int64_t sequence, const char *features);
  * or derives a hardware mechanism. */
 bool study_has_top_down(const Study *study);
 
+/* Whether any of its kernels has addresses at any point: a recording, or a loop with a footprint.
+ */
+bool study_meets_memory(const Study *study);
+
+/* Whether the model sets this parameter of caches or branches for a study that never meets them.
+ * The resolved text leaves those out, so that such a study's hash does not depend on them. */
+bool is_idle_model_setting(const Study *study, const Parameter *parameter);
+
 /* Fills in a point's derived columns from its axes. */
 void study_derive(const Study *study, double *point);
 
@@ -145,6 +153,9 @@ void append_new_ports(GString *out, const Study *study);
  * of the [machine] sections of the files in `overlays`. Either may be NULL. */
 bool read_machine(const char *model, const GPtrArray *overlays, const Machine *stock,
                   GArray *settings, GPtrArray *warnings, GError **error);
+
+/* [kernels] windows, as Program has it. */
+bool read_windows(const Config *config, int64_t *windows, GError **error);
 
 /* Applies [kernels] `key`, "weights" or "work", to the factors of the kernels that it names. */
 bool read_kernel_factors(const Config *config, const char *key, const Kernel *const *kernels,

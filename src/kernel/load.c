@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernel/lines.h"
+#include "kernel/recorded.h"
 #include "kernel/selection.h"
 #include "kernel/work/workload.h"
 
@@ -234,11 +235,32 @@ static bool check_syntax(const char *syntax, GError **error)
            fail(error, ERROR_USAGE, "unknown syntax '%s'; use att or intel", syntax);
 }
 
+static bool add_recording(Loader *loader, const Input *input, GError **error)
+{
+    if (!loader->options->takes_recordings)
+        return fail(error, ERROR_USAGE,
+                    "%s is a recording, which this command does not take; 'mca-sweep init' makes a "
+                    "study of it, and 'mca-sweep kernels' lists its hot loops",
+                    input->path);
+    Kernel *kernel = load_recorded_kernel(loader->target, input->path, loader->options->windows,
+                                          loader->warnings, error);
+    if (!kernel)
+        return false;
+    kernel->name = unique_name(loader->name_counts, input, NULL);
+    g_ptr_array_add(loader->kernels, kernel);
+    return true;
+}
+
 /* Reads the files that have no bytes yet. */
 static bool load_inputs(Loader *loader, const Input *inputs, guint count, GError **error)
 {
     for (guint i = 0; i < count; i++) {
         Input input = inputs[i];
+        if (!input.bytes && holds_recording(input.path)) {
+            if (!add_recording(loader, &input, error))
+                return false;
+            continue;
+        }
         size_t limit = (size_t)MAX_KERNEL_FILE_MIB << 20;
         g_autofree char *bytes =
             input.bytes ? NULL : read_file_bytes(input.path, limit, &input.length, error);

@@ -26,7 +26,9 @@ typedef struct {
     GHashTable *texts;     /* by path, what is read in place of those files; or NULL */
     const Variant *variants;
     int variant_count;
-    bool may_alias; /* noalias is off, so dependencies through memory need no warning */
+    bool may_alias;        /* noalias is off, so dependencies through memory need no warning */
+    int64_t windows;       /* of each recording, as in Program */
+    bool takes_recordings; /* otherwise they are refused */
 } LoadOptions;
 
 /* Returns at least one Kernel, in an array that frees them. `paths` ends with NULL.

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernel/addresses.h"
+#include "kernel/recorded.h"
 #include "kernel/source.h"
 
 static bool is_instruction(const Source *source, int index)
@@ -142,6 +143,12 @@ GPtrArray *lower_fragments(const Source *source, GPtrArray *fragments, OnUnsuppo
 Kernel *restore_kernel(Target *target, const char *name, const char *text, const char *layout,
                        GError **error)
 {
+    if (g_str_has_prefix(text, RECORDING_TEXT)) {
+        Kernel *recorded = restore_recorded_kernel(target, text, layout, error);
+        if (recorded)
+            recorded->name = g_strdup(name);
+        return recorded;
+    }
     Kernel *kernel = lower_stored_text(target, name, text, layout, error);
     if (kernel)
         analyze_addresses(kernel);

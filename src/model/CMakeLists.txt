@@ -1,1 +1,1 @@
-add_folder(model USES support)
+add_folder(model USES support trace)

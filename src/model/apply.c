@@ -231,8 +231,11 @@ static void apply_to_instruction(Instruction *instruction, const Machine *machin
     const Setting *latency = NULL;
     const Setting *busy = NULL;
     const Setting *uops = NULL;
-    int64_t extra = 0;
-    instruction->extra_load_latency = 0;
+    instruction->extra_load_latency =
+        instruction->may_load && !machine->in_order
+            ? (int)machine->mechanisms.caches[CACHE_L1D].latency - machine->basics.load_latency
+            : 0;
+    int64_t extra = instruction->extra_load_latency;
     for (int i = 0; i < count; i++) {
         const Setting *setting = &settings[i];
         const Parameter *parameter = &setting->parameter;
@@ -249,7 +252,7 @@ static void apply_to_instruction(Instruction *instruction, const Machine *machin
         else
             extra += (int64_t)setting->value;
         if (parameter->kind == PARAMETER_EXTRA_LATENCY && parameter->match == MATCH_LOAD)
-            instruction->extra_load_latency = (int)setting->value;
+            instruction->extra_load_latency += (int)setting->value;
     }
     if (latency)
         set_latency(instruction, (int)latency->value);

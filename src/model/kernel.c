@@ -1,10 +1,10 @@
 #include "model/kernel.h"
 
-#include <glib.h>
+#include "model/program.h"
 
 #define DUPLICATE(array, count) g_memdup2(array, (gsize)(count) * sizeof *(array))
 
-static void own_parts(Instruction *copy)
+void instruction_own_parts(Instruction *copy)
 {
     copy->text = g_strdup(copy->text);
     copy->mnemonic = g_strdup(copy->mnemonic);
@@ -30,6 +30,7 @@ Kernel *kernel_copy(const Kernel *kernel)
         .count = kernel->count,
         .is_loop = kernel->is_loop,
         .workload = kernel->workload,
+        .program = kernel->program ? program_acquire(kernel->program) : NULL,
         .text = g_strdup(kernel->text),
         .layout = g_strdup(kernel->layout),
         .file = g_strdup(kernel->file),
@@ -37,7 +38,7 @@ Kernel *kernel_copy(const Kernel *kernel)
         .doubts = kernel->doubts ? g_array_copy(kernel->doubts) : NULL,
     };
     for (int i = 0; i < copy->count; i++)
-        own_parts(&copy->instructions[i]);
+        instruction_own_parts(&copy->instructions[i]);
     return copy;
 }
 
@@ -66,6 +67,7 @@ void kernel_free(Kernel *kernel)
     g_free(kernel->name);
     g_free(kernel->symbol_name);
     g_free(kernel->function);
+    g_clear_pointer(&kernel->program, program_release);
     g_free(kernel->text);
     g_free(kernel->layout);
     g_free(kernel->file);

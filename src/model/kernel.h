@@ -77,6 +77,12 @@ typedef struct {
     Stream stream;
 } MemoryOperand;
 
+/* One that fast_pointer_chase can add in no time. */
+static inline bool has_small_displacement(const MemoryOperand *operand)
+{
+    return operand->displacement >= 0 && operand->displacement < 2048;
+}
+
 /* Holds a register, at any of its sizes, or a value within an instruction. */
 typedef uint16_t ValueSlot;
 enum { SLOT_ZERO }; /* it is never written */
@@ -253,6 +259,12 @@ typedef struct {
 
 typedef struct Program Program;
 
+/* How many stretches of a recording are simulated in detail. */
+enum { WINDOWS_AUTO = 0, WINDOWS_ALL = -1, MOST_WINDOWS = 10000 };
+
+/* The text of a recording's kernel is this and its hash. The layout says where the file is. */
+#define RECORDING_TEXT "recording sha256:"
+
 typedef struct {
     char *name;
     char *symbol_name; /* the name with its function spelt as the linker does; NULL if the same */
@@ -275,5 +287,8 @@ typedef struct {
  * read advances, which belong to the target. */
 Kernel *kernel_copy(const Kernel *kernel);
 void kernel_free(Kernel *kernel);
+
+/* Gives a copy of an instruction strings and arrays of its own. */
+void instruction_own_parts(Instruction *copy);
 
 #endif

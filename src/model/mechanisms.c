@@ -48,6 +48,12 @@ bool limits_front_end(const Mechanisms *mechanisms)
            mechanisms->uop_cache_width != UNLIMITED || mechanisms->taken_branches != UNLIMITED;
 }
 
+bool stops_front_end(const Mechanisms *mechanisms)
+{
+    return mechanisms->caches[CACHE_L1I].size != UNLIMITED ||
+           mechanisms->predictor_size != UNLIMITED || mechanisms->btb_size != UNLIMITED;
+}
+
 bool recounts_uops(const Machine *machine)
 {
     const Mechanisms *on = &machine->mechanisms;

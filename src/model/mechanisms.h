@@ -16,6 +16,9 @@ bool recounts_uops(const Machine *machine);
 /* Whether anything can keep instructions from reaching dispatch. */
 bool limits_front_end(const Mechanisms *mechanisms);
 
+/* Whether the front end of a recording can be held up by a miss or by a branch. */
+bool stops_front_end(const Mechanisms *mechanisms);
+
 /* Whether its kernels have addresses for the caches to act on. */
 static inline bool meets_memory(const Machine *machine)
 {

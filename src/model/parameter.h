@@ -114,6 +114,13 @@ static inline bool is_size(const Parameter *parameter)
            is_port_count(parameter);
 }
 
+/* Whether it acts only on a recording, or on a loop with a footprint. */
+static inline bool needs_addresses(const Parameter *parameter)
+{
+    return is_mechanism(parameter) && parameter->kind >= MECHANISM_KIND(caches) &&
+           parameter->kind != MECHANISM_KIND(caches[CACHE_L1D].latency);
+}
+
 /* Ignores letter case. The error has no file and line, and offers the nearest spelling. */
 bool parameter_find(const Machine *machine, const char *name, Parameter *parameter, GError **error);
 

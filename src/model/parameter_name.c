@@ -105,7 +105,8 @@ static void add_matches(GArray *matches, const Machine *baseline, const char *pa
         g_autofree char *name = g_ascii_strdown(parameter->name, -1);
         bool wanted = strcmp(folded, "all") == 0 ? is_finite_size(parameter, baseline)
                                                  : g_pattern_match_simple(folded, name);
-        bool is_idle = parameter->kind >= MECHANISM_KIND(caches) && !meets_memory(baseline);
+        bool is_idle = is_mechanism(parameter) && parameter->kind >= MECHANISM_KIND(caches) &&
+                       !meets_memory(baseline);
         if (wanted && !is_idle && (!portable || is_portable(parameter)) &&
             !parameter_inert_reason(parameter, baseline))
             g_array_append_val(matches, *parameter);

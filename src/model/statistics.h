@@ -55,7 +55,13 @@ typedef enum {
     BOUND_BY_DECODER_THROUGHPUT,
     BOUND_BY_UOP_QUEUE,
     FRONT_END_LIMITS,
-    NO_LIMIT = FRONT_END_LIMITS
+    NO_LIMIT = FRONT_END_LIMITS,
+
+    /* Only a recording meets these. */
+    BOUND_BY_L1I_SIZE,
+    BOUND_BY_BTB_SIZE,
+    AWAITING_BRANCH,
+    STARVATIONS
 } FrontEndLimit;
 
 /* Arrays are filled for the machine's files and resources; a failed run has only zeros. */
@@ -99,9 +105,10 @@ typedef struct {
     /* Of a recording, or of a loop with a footprint. */
     int64_t cache_accesses[CACHE_LEVELS];
     int64_t cache_misses[CACHE_LEVELS];
+    double fetch_slots[2]; /* lost to the instruction cache, and to the target buffer */
     int64_t branches;
     int64_t mispredicts;
-    double sampling_error;
+    double cycles_error; /* half their 95% interval */
 } Statistics;
 
 #endif

@@ -13,6 +13,8 @@ static const char *const cause_labels[PRESSURE_KINDS + 1] = {"any", "resource", 
 static const char *const wait_labels[WAIT_KINDS + 1] = {"queued", "ready", "retire"};
 const char *const slot_names[SLOT_USES + 1] = {"retiring", "front_end", "bad_speculation", "memory",
                                                "core"};
+const char *const cache_names[CACHE_LEVELS + 1] = {"l1i", "l1d", "l2", "l3"};
+const char *const fetch_miss_names[] = {"l1i", "btb", NULL};
 const char *const front_end_names[FRONT_END_LIMITS + 1] = {
     [BOUND_BY_FETCH_BYTES] = "fetch_bytes",
     [BOUND_BY_PREDECODE_WIDTH] = "predecode_width",
@@ -43,6 +45,8 @@ const DimensionInfo dimensions[DIMENSION_KINDS] = {
     [DIMENSION_SLOT] = {"slot", "What became of a dispatch slot", slot_names},
     [DIMENSION_FRONT_END] = {"front_end_limit", "Parameter that held the front end back",
                              front_end_names},
+    [DIMENSION_CACHE] = {"cache", "Level of cache", cache_names},
+    [DIMENSION_FETCH_MISS] = {"fetch_miss", "Where the front end missed", fetch_miss_names},
 };
 
 #define AT(member) offsetof(Statistics, member)
@@ -97,6 +101,17 @@ const DimensionInfo dimensions[DIMENSION_KINDS] = {
     {                                                                                              \
         name, POINTS(NONE), VALUE_SIZE, LEVEL_EVENTS, "entries", meaning, true, false, AT(member), \
             .is_top_down = true                                                                    \
+    }
+#define MISS_COUNT(name, shape, member, units, meaning)                                            \
+    {                                                                                              \
+        name, shape, VALUE_COUNT, LEVEL_SUMMARY, units, meaning, true, false,                      \
+            .field = AT(member), .is_top_down = true, .is_of_misses = true                         \
+    }
+#define MISS_SHARE(name, shape, member, per, meaning)                                              \
+    {                                                                                              \
+        name, shape, VALUE_REAL, LEVEL_SUMMARY, "1", meaning, true, false, AT(member), AT(per),    \
+            .real_field = true, .real_divisor = IS_REAL(per), .is_top_down = true,                 \
+            .is_of_misses = true                                                                   \
     }
 
 const Variable variables[] = {
@@ -204,6 +219,35 @@ const Variable variables[] = {
                 "Shares of the dispatch slots along the curves"),
     SLOT_SHARES("curve_topdown_front_end", SHAPE(KERNEL, CURVE, FRONT_END), front_end_slots,
                 "The front end's share along the curves, by parameter"),
+
+    MISS_COUNT("cache_accesses", POINTS(CACHE), cache_accesses, "accesses",
+               "Demand accesses; of l1i, the lines that fetch entered"),
+    MISS_COUNT("cache_misses", POINTS(CACHE), cache_misses, "accesses",
+               "Demand misses; an access that joins a miss in flight is no new one"),
+    MISS_COUNT("branches", POINTS(NONE), branches, "branches",
+               "Branches, jumps, calls and returns"),
+    MISS_COUNT("mispredicts", POINTS(NONE), mispredicts, "branches",
+               "Those of them whose direction or target was mispredicted"),
+    MISS_SHARE("sampling_error", POINTS(NONE), cycles_error, cycles,
+               "Half the 95% interval of cycles_per_iteration, as a share of it"),
+    MISS_SHARE("topdown_fetch", POINTS(FETCH_MISS), fetch_slots, slots,
+               "The rest of the front end's share of the dispatch slots, by what missed"),
+    MISS_COUNT("baseline_instructions", ALONG(KERNEL), instructions, "instructions",
+               "Instructions of the baseline"),
+    MISS_COUNT("baseline_cache_accesses", SHAPE(KERNEL, CACHE, NONE), cache_accesses, "accesses",
+               "Demand accesses of the baseline"),
+    MISS_COUNT("baseline_cache_misses", SHAPE(KERNEL, CACHE, NONE), cache_misses, "accesses",
+               "Demand misses of the baseline"),
+    MISS_COUNT("baseline_branches", ALONG(KERNEL), branches, "branches",
+               "Branches of the baseline"),
+    MISS_COUNT("baseline_mispredicts", ALONG(KERNEL), mispredicts, "branches",
+               "Mispredicted branches of the baseline"),
+    MISS_SHARE("baseline_sampling_error", ALONG(KERNEL), cycles_error, cycles,
+               "The sampling error of the baseline"),
+    MISS_SHARE("baseline_topdown_fetch", SHAPE(KERNEL, FETCH_MISS, NONE), fetch_slots, slots,
+               "The baseline's slots that misses of the front end lost"),
+    MISS_SHARE("curve_sampling_error", SHAPE(KERNEL, CURVE, NONE), cycles_error, cycles,
+               "The sampling error along the curves"),
 };
 
 const int variable_count = sizeof variables / sizeof *variables;

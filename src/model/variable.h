@@ -22,6 +22,8 @@ typedef enum {
     DIMENSION_WAIT,
     DIMENSION_SLOT,
     DIMENSION_FRONT_END,
+    DIMENSION_CACHE,
+    DIMENSION_FETCH_MISS,
     DIMENSION_KINDS
 } Dimension;
 
@@ -59,8 +61,9 @@ typedef struct {
     bool real_field; /* it holds a double; any other holds int64_t */
     bool real_divisor;
 
-    bool is_top_down; /* only a study with Description.top_down has it */
-    bool is_optional; /* it describes the study, and is left out by one that cannot fill it */
+    bool is_top_down;  /* only a study with Description.top_down has it */
+    bool is_of_misses; /* and it must also have Description.has_misses */
+    bool is_optional;  /* it describes the study, and is left out by one that cannot fill it */
 } Variable;
 
 extern const Variable variables[];
@@ -78,9 +81,13 @@ Dimension variable_labels(const Variable *variable);
 const char *front_end_limit_text(FrontEndLimit limit);
 #define STORE_FORWARDING_LIMIT "store forwarding"
 
-extern const char *const slot_names[];      /* by SlotUse; ends with NULL */
-extern const char *const front_end_names[]; /* by FrontEndLimit, as parameters; ends with NULL */
-extern const char *const status_names[];    /* by Status; ends with NULL */
-extern const char *const level_names[];     /* by StatisticsLevel; ends with NULL */
+#define NEEDS_ADDRESSES "a recording or a footprint, on an out-of-order CPU"
+
+extern const char *const cache_names[];      /* by CacheLevel; ends with NULL */
+extern const char *const fetch_miss_names[]; /* as Statistics.fetch_slots; ends with NULL */
+extern const char *const slot_names[];       /* by SlotUse; ends with NULL */
+extern const char *const front_end_names[];  /* by FrontEndLimit, as parameters; ends with NULL */
+extern const char *const status_names[];     /* by Status; ends with NULL */
+extern const char *const level_names[];      /* by StatisticsLevel; ends with NULL */
 
 #endif

@@ -106,6 +106,18 @@ static const RobEntry *start_of_chain(const Window *window, const RobEntry *entr
     return entry;
 }
 
+static void announce_when_done(Simulator *simulator, RobEntry *entry)
+{
+    if (entry->done <= simulator->now) {
+        NOTIFY(simulator, executed, event_of(simulator, entry));
+        return;
+    }
+    Bucket *bucket =
+        bucket_at(&simulator->window, smaller(entry->done, simulator->now + simulator->horizon));
+    entry->next = bucket->finished;
+    bucket->finished = entry;
+}
+
 /* An instruction in parts is reported once all have issued. It counts as ready and as issued when
  * the part did that set off the chain to its completion, which can be some cycles ago. */
 static void announce_instruction(Simulator *simulator, RobEntry *slowest)
@@ -130,14 +142,9 @@ static void announce_instruction(Simulator *simulator, RobEntry *slowest)
     event.cycle = detail->ready_cycle;
     if (part_count(simulator, slowest) > 1)
         NOTIFY(simulator, ready, event);
-    event.cycle = critical->done - critical->latency;
+    event.cycle = critical->done - critical->latency - critical->delay;
     NOTIFY(simulator, issued, event, &details);
-    if (slowest->done > simulator->now) {
-        slowest->next = bucket_at(window, slowest->done)->finished;
-        bucket_at(window, slowest->done)->finished = slowest;
-    } else {
-        NOTIFY(simulator, executed, event_of(simulator, slowest));
-    }
+    announce_when_done(simulator, slowest);
 }
 
 void announce_issue(Simulator *simulator, RobEntry *entry, const UnitUses *taken)
@@ -157,10 +164,12 @@ void announce_issue(Simulator *simulator, RobEntry *entry, const UnitUses *taken
         announce_instruction(simulator, slowest);
 }
 
-void announce_completions(Simulator *simulator, const RobEntry *list)
+void announce_completions(Simulator *simulator, RobEntry *list)
 {
-    for (; list; list = list->next)
-        NOTIFY(simulator, executed, event_of(simulator, list));
+    for (RobEntry *next; list; list = next) {
+        next = list->next;
+        announce_when_done(simulator, list);
+    }
 }
 
 void announce_retirement(Simulator *simulator, const RobEntry *entry)

@@ -12,7 +12,7 @@ void announce_carry(Simulator *simulator, int slots);
 void announce_stall(Simulator *simulator, uint64_t failed);
 void announce_ready(Simulator *simulator, const RobEntry *entry);
 void announce_issue(Simulator *simulator, RobEntry *entry, const UnitUses *taken);
-void announce_completions(Simulator *simulator, const RobEntry *list);
+void announce_completions(Simulator *simulator, RobEntry *list);
 void announce_retirement(Simulator *simulator, const RobEntry *entry);
 void announce_cycle_end(Simulator *simulator, FrontEndLimit starved_by);
 

@@ -5,8 +5,8 @@
 
 enum { LINE = 64, FIRST_CHUNK = 1 << 16 };
 
-struct Chunk {
-    Chunk *older;
+struct ArenaChunk {
+    ArenaChunk *older;
     size_t size;
     size_t used;
     _Alignas(LINE) char bytes[];
@@ -15,13 +15,13 @@ struct Chunk {
 void *arena_take_raw(Arena *arena, size_t bytes)
 {
     bytes = (bytes + LINE - 1) / LINE * LINE;
-    Chunk *chunk = arena->chunks;
+    ArenaChunk *chunk = arena->chunks;
     if (!chunk || chunk->size - chunk->used < bytes) {
         const size_t size = (chunk ? 2 * chunk->size : FIRST_CHUNK) + bytes;
-        chunk = aligned_alloc(LINE, sizeof(Chunk) + size);
+        chunk = aligned_alloc(LINE, sizeof(ArenaChunk) + size);
         if (!chunk)
             longjmp(arena->exhausted, 1);
-        *chunk = (Chunk){.older = arena->chunks, .size = size};
+        *chunk = (ArenaChunk){.older = arena->chunks, .size = size};
         arena->chunks = chunk;
     }
     void *taken = chunk->bytes + chunk->used;
@@ -34,10 +34,10 @@ void *arena_take(Arena *arena, size_t bytes)
     return memset(arena_take_raw(arena, bytes), 0, (bytes + LINE - 1) / LINE * LINE);
 }
 
-static void free_chunks(Chunk *chunk)
+static void free_chunks(ArenaChunk *chunk)
 {
     while (chunk) {
-        Chunk *older = chunk->older;
+        ArenaChunk *older = chunk->older;
         free(chunk);
         chunk = older;
     }

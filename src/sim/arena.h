@@ -5,10 +5,10 @@
 #include <setjmp.h>
 #include <stddef.h>
 
-typedef struct Chunk Chunk;
+typedef struct ArenaChunk ArenaChunk;
 
 typedef struct {
-    Chunk *chunks;
+    ArenaChunk *chunks;
     jmp_buf exhausted; /* where arena_take goes when memory runs out */
 } Arena;
 

@@ -188,11 +188,17 @@ void counters_report_top_down(const Counters *counters, const Plan *plan, int64_
         statistics->front_end_slots[limit] = (double)tallies->lost_to_front_end[limit];
         shares[SLOT_FRONT_END] += statistics->front_end_slots[limit];
     }
+    for (int limit = BOUND_BY_L1I_SIZE; limit <= BOUND_BY_BTB_SIZE; limit++) {
+        statistics->fetch_slots[limit - BOUND_BY_L1I_SIZE] =
+            (double)tallies->lost_to_front_end[limit];
+        shares[SLOT_FRONT_END] += (double)tallies->lost_to_front_end[limit];
+    }
+    shares[SLOT_BAD_SPECULATION] = (double)tallies->lost_to_front_end[AWAITING_BRANCH];
     shares[SLOT_MEMORY] = (double)tallies->lost_to_memory;
     shares[SLOT_CORE] = (double)tallies->lost_to_core;
     statistics->slots = (double)width * (double)tallies->cycles;
-    shares[SLOT_RETIRING] =
-        statistics->slots - shares[SLOT_FRONT_END] - shares[SLOT_MEMORY] - shares[SLOT_CORE];
+    shares[SLOT_RETIRING] = statistics->slots - shares[SLOT_FRONT_END] -
+                            shares[SLOT_BAD_SPECULATION] - shares[SLOT_MEMORY] - shares[SLOT_CORE];
 
     statistics->load_queue_occupancy = tallies->held_until_retired[0];
     statistics->store_queue_occupancy = tallies->held_until_retired[1];

@@ -23,7 +23,7 @@ typedef struct {
     int64_t pressure_cycles[PRESSURE_KINDS];
 
     /* With RunOptions.top_down: empty dispatch slots, and the load and store queues' entries. */
-    int64_t lost_to_front_end[FRONT_END_LIMITS];
+    int64_t lost_to_front_end[STARVATIONS];
     int64_t lost_to_memory;
     int64_t lost_to_core;
     int64_t held_until_retired[2];

@@ -83,6 +83,11 @@ static void wait_for(Window *window, RobEntry *producer, RobEntry *entry, int64_
     entry->waiting++;
 }
 
+static int64_t completion_for(const RobEntry *writer, const Input *input)
+{
+    return writer->done - (input->write == writer->op->early_write ? writer->delay : 0);
+}
+
 static void bind_input(Simulator *simulator, RobEntry *entry, const Input *input)
 {
     Window *window = &simulator->window;
@@ -92,8 +97,11 @@ static void bind_input(Simulator *simulator, RobEntry *entry, const Input *input
     RobEntry *writer = entry_at(window, sequence);
     if (writer->done != NEVER) {
         const bool retired = sequence < window->head;
+        const RobEntry as_seen = {.done = completion_for(writer, input),
+                                  .latency = writer->latency};
         if (!retired || input->advance < 0)
-            input_known(simulator, entry, input, input_due(input, writer, retired, simulator->now));
+            input_known(simulator, entry, input,
+                        input_due(input, &as_seen, retired, simulator->now));
         return;
     }
     const int64_t lag = input->write->latency - input->advance - writer->latency;
@@ -179,7 +187,8 @@ void resolve_link(Simulator *simulator, const RobEntry *producer, const Link *li
 {
     const LinkDetail *detail = &simulator->window.link_details[link - simulator->window.links];
     if (detail->kind == LINK_REGISTER) {
-        input_known(simulator, link->consumer, &detail->input, producer->done + link->lag);
+        input_known(simulator, link->consumer, &detail->input,
+                    completion_for(producer, &detail->input) + link->lag);
     } else if (detail->kind == LINK_PART || detail->kind == LINK_FORWARDING) {
         dependence_known(simulator, link->consumer, producer, link->lag,
                          detail->kind == LINK_FORWARDING);

@@ -14,7 +14,8 @@ static bool fills_follow_from_window(const Simulator *simulator)
 {
     const Window *window = &simulator->window;
     for (int s = 0; s < simulator->plan.structure_count; s++) {
-        int64_t held = 0;
+        const bool holds_stores = simulator->replays && s == simulator->plan.load_queue + 1;
+        int64_t held = holds_stores ? simulator->memory.retired - simulator->memory.committed : 0;
         for (int64_t sequence = window->head; sequence < window->tail; sequence++) {
             const RobEntry *entry = entry_at(window, sequence);
             held += table_entry(simulator, entry->op, CAPACITY_TAKEN, s);

@@ -119,19 +119,16 @@ static void make_edges(InstructionSource *source, const Plan *plan, Arena *arena
         /* What is still due after completion depends on when the writer retires. */
         if (lag > 0 || input->advance < 0)
             source->has_edges = false;
-        count = add_edge(edges, count, count, (Edge){input->distance, lag, USERS_MASK});
+        count = add_edge(edges, count, count, (Edge){input->distance, USERS_MASK, .lag = lag});
         source->max_distance = larger(source->max_distance, input->distance);
     }
-    for (int d = 0; d < instance->dependence_count; d++) {
-        const Dependence *dependence = &instance->dependences[d];
-        const int64_t gain = dependence->through_memory ? 0 : USERS_MASK;
-        count = add_edge(edges, count, count, (Edge){dependence->distance, dependence->lag, gain});
-    }
+    for (int d = 0; d < instance->dependence_count; d++)
+        count = add_edge(edges, count, count, edge_of_dependence(&instance->dependences[d]));
     const int data_edges = count;
     for (int distance = 1; distance <= reach; distance++) {
         const Instruction *earlier = work_before(plan, sequence, distance);
         if (earlier->may_load || earlier->may_store)
-            count = add_edge(edges, count, data_edges, (Edge){distance, -earlier->latency, 0});
+            count = add_edge(edges, count, data_edges, (Edge){distance, .lag = -earlier->latency});
     }
     instance->edges = edges;
     instance->edges_end = edges + count;
@@ -198,12 +195,12 @@ static bool is_taken_branch(const Kernel *kernel, int index)
 }
 
 /* Straight code is laid end to end and never runs twice, so only a loop can stay in the cache. */
-static void describe_fetches(InstructionSource *source, const Plan *plan, Arena *arena)
+Fetch *describe_fetches(const Plan *plan, Arena *arena)
 {
     const Kernel *kernel = plan->kernel;
     const Mechanisms *mechanisms = &plan->machine->mechanisms;
     Fetch *fetches = ARENA_RAW_ARRAY(arena, Fetch, kernel->count);
-    int64_t uops = 0, bytes = 0, jumps = 0;
+    int64_t uops = 0;
     for (int i = 0; i < kernel->count; i++) {
         const Encoding *encoding = &kernel->instructions[i].encoding;
         const Decoding *decoding = &plan->parts.decodings[i];
@@ -218,14 +215,22 @@ static void describe_fetches(InstructionSource *source, const Plan *plan, Arena 
             .needs_complex_decoder = decoding->decoded_uops > 1 || encoding->resembles_complex,
             .avoids_last_decoder = decoding->avoids_last_decoder,
             .is_taken_branch = is_taken_branch(kernel, i)};
-        bytes += fetches[i].bytes;
-        jumps += fetches[i].is_taken_branch;
         /* Microcode stays in its own memory, and the cache holds only the way there. */
         uops += smaller(decoding->decoded_uops, mechanisms->decoder_uops);
     }
-    source->first_fetch = fetches;
-    source->is_in_uop_cache = kernel->is_loop && uops <= mechanisms->uop_cache_size;
-    source->has_more_blocks_than_jumps = bytes > jumps * mechanisms->fetch_bytes;
+    for (int i = 0; i < kernel->count; i++)
+        fetches[i].is_in_uop_cache = kernel->is_loop && uops <= mechanisms->uop_cache_size;
+    return fetches;
+}
+
+static bool has_more_blocks_than_jumps(const Plan *plan, const Fetch *fetches)
+{
+    int64_t bytes = 0, jumps = 0;
+    for (int i = 0; i < plan->kernel->count; i++) {
+        bytes += fetches[i].bytes;
+        jumps += fetches[i].is_taken_branch;
+    }
+    return bytes > jumps * plan->machine->mechanisms.fetch_bytes;
 }
 
 InstructionSource loop_source(Plan *plan, Arena *arena)
@@ -235,7 +240,8 @@ InstructionSource loop_source(Plan *plan, Arena *arena)
                                 .max_distance = plan->count,
                                 .unbudgeted_width = widest_within_budgets(plan)};
     describe_iteration(&source, plan, arena);
-    describe_fetches(&source, plan, arena);
+    source.first_fetch = describe_fetches(plan, arena);
+    source.has_more_blocks_than_jumps = has_more_blocks_than_jumps(plan, source.first_fetch);
 
     Instance *rounds[MAX_ROUNDS];
     const int round_count = rename_until_repeat(&source, plan, arena, rounds);

@@ -7,4 +7,7 @@
 
 InstructionSource loop_source(Plan *plan, Arena *arena);
 
+/* One for each of the kernel's instructions, as they follow each other in a loop. */
+Fetch *describe_fetches(const Plan *plan, Arena *arena);
+
 #endif

@@ -49,7 +49,8 @@ typedef struct Op {
     int32_t *wide[CAPACITY_TABLES];
     ResourceMask holds; /* its buffers of size 0 */
     int registers[MAX_REGISTER_FILES];
-    const Instruction *work; /* its registers, ports and latency */
+    const Instruction *work;  /* its registers, ports and latency */
+    const Write *early_write; /* the moving on of a load's base, which no miss delays; or NULL */
     const Part *part;
     struct Op *when_eliminated; /* a move has a second description, for when it vanishes */
 } Op;

@@ -33,28 +33,42 @@ HOT CycleEnd run_cycle(Simulator *simulator, Features features)
     issue(simulator, features);
     const ResourceMask blocked = samples ? note_blocked_instances(simulator) : 0;
     const FrontEndStep decoded =
-        decodes ? run_front_end(simulator) : (FrontEndStep){NO_LIMIT, false};
+        decodes ? run_front_end(simulator, features) : (FrontEndStep){NO_LIMIT, false};
     const Dispatched dispatched = dispatch(simulator, features);
     if (samples)
         sample_pressure(simulator, blocked, first_new);
 
     const bool starved = decodes && !dispatched.failed && !dispatched.out_of_slots &&
                          window->tail < simulator->total;
+    const bool delivers_soon = starved && !(features.replays && is_stopped(simulator));
     return (CycleEnd){.dispatched = dispatched,
                       .starved_by = starved ? decoded.limit : NO_LIMIT,
-                      .goes_on = dispatched.out_of_slots || starved || decoded.moved ||
+                      .goes_on = dispatched.out_of_slots || delivers_soon || decoded.moved ||
                                  (decodes && window->tail != first_new) ||
                                  (features.mechanisms && simulator->state.issue_carry)};
 }
 
+/* A mispredicted branch that is not resolved while the oldest instance waits for a miss is
+ * memory's fault, since the wrong path would have filled the window by then. */
+HOT bool waits_behind_miss(const Simulator *simulator, const CycleEnd *end)
+{
+    const Window *window = &simulator->window;
+    return end->starved_by == AWAITING_BRANCH &&
+           simulator->state.front_end.to_decode->gates & GATE_MISPREDICT &&
+           window->head < window->tail && entry_at(window, window->head)->delay > 0;
+}
+
 /* A dispatch slot that stays empty is the front end's fault if there was nothing to dispatch. Else
  * it is memory's, if a load or store queue is full or the oldest instance is a load or a store. */
-HOT void count_top_down(Simulator *simulator, const CycleEnd *end, int64_t cycles)
+HOT void count_top_down(Simulator *simulator, const CycleEnd *end, int64_t cycles,
+                        Features features)
 {
     const Window *window = &simulator->window;
     Tallies *tallies = simulator->counters.tallies;
     const int64_t lost = cycles * simulator->width - end->dispatched.slots;
-    if (end->starved_by != NO_LIMIT)
+    if (features.replays && waits_behind_miss(simulator, end))
+        tallies->lost_to_memory += lost;
+    else if (end->starved_by != NO_LIMIT)
         tallies->lost_to_front_end[end->starved_by] += lost;
     else if (end->dispatched.failed & (bit(STALL_LOAD_QUEUE) | bit(STALL_STORE_QUEUE)) ||
              (window->head < window->tail && entry_at(window, window->head)->op->accesses_memory))
@@ -79,7 +93,7 @@ HOT void count_cycle(Simulator *simulator, const CycleEnd *end, int64_t next, Fe
         drain_queues(simulator, next);
     }
     if (features.mechanisms && simulator->options.top_down)
-        count_top_down(simulator, end, next - simulator->now);
+        count_top_down(simulator, end, next - simulator->now, features);
     if (OBSERVED)
         announce_cycle_end(simulator, end->starved_by);
 }
@@ -89,16 +103,20 @@ HOT void run_cycles(Simulator *simulator, Features features)
     const Window *window = &simulator->window;
     for (;; simulator->now++) {
         const CycleEnd end = run_cycle(simulator, features);
-        const bool is_over = window->head == simulator->total;
-        const int64_t next =
-            end.goes_on || RARELY(is_over) ? simulator->now + 1 : next_busy_cycle(simulator);
+        const bool is_over = features.replays ? simulator->replay.retired >= simulator->replay.until
+                                              : window->head == simulator->total;
+        const int64_t next = end.goes_on || RARELY(is_over) ? simulator->now + 1
+                                                            : next_busy_cycle(simulator, features);
         count_cycle(simulator, &end, next, features);
         if (CHECKS_INVARIANTS)
             check_invariants(simulator);
+        if (features.replays && RARELY(window->tail >= simulator->period.next_visit_at) &&
+            !replay_refill(simulator))
+            return;
         if (RARELY(is_over))
             return;
         simulator->now = next - 1;
-        if (RARELY(window->tail >= simulator->period.next_visit_at) &&
+        if (!features.replays && RARELY(window->tail >= simulator->period.next_visit_at) &&
             (simulator->outcome.failure ||
              !period_visit(simulator, state_hash(simulator, features))))
             return;
@@ -113,8 +131,14 @@ void RUN_OUT_OF_ORDER(Simulator *simulator)
     const bool mechanisms = !simulator->plan.parts.are_instructions || simulator->uop_queue_size ||
                             simulator->options.top_down ||
                             simulator->sizes[SIZE_ISSUE_WIDTH] != UNLIMITED;
-    capacity_start(simulator);
-    if (GENERAL || (counts_queues && mechanisms))
+    if (!simulator->has_rooms)
+        capacity_start(simulator);
+    simulator->has_rooms = true;
+    if (simulator->replays && (GENERAL || counts_queues))
+        run_cycles(simulator, (Features){true, true, .replays = true});
+    else if (simulator->replays)
+        run_cycles(simulator, (Features){.mechanisms = true, .replays = true});
+    else if (GENERAL || (counts_queues && mechanisms))
         run_cycles(simulator, (Features){.counts_queues = true, .mechanisms = true});
     else if (mechanisms)
         run_cycles(simulator, (Features){.mechanisms = true});

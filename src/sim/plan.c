@@ -92,9 +92,19 @@ static void describe_dispatch(const Plan *plan, Op *op, int index)
             op->holds |= bit(resource);
 }
 
+static const Write *early_write_of(const Instruction *work)
+{
+    for (const Write *write = work->writes; write < work->writes + work->write_count; write++)
+        for (int m = 0; m < work->memory_operand_count; m++)
+            if (write->reg == work->memory_operands[m].base && write->latency < work->latency)
+                return write;
+    return NULL;
+}
+
 static void describe_execution(const Plan *plan, Op *op, Units *units, Arena *arena)
 {
     const Instruction *work = op->work;
+    op->early_write = work->may_load ? early_write_of(work) : NULL;
     op->unit_class = units_classify(units, work);
     op->class_bit = bit(op->unit_class % 64);
     op->claims = units_claims(units, arena, work);

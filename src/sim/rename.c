@@ -119,15 +119,6 @@ static void make_alias(Renamer *renamer, RegisterId source, RegisterId target)
         mapping->alias = source;
 }
 
-static int read_advance(const Read *read, const Write *write)
-{
-    for (int a = 0; a < read->advance_count; a++)
-        if (!read->advances[a].write_resource ||
-            read->advances[a].write_resource == write->write_resource)
-            return read->advances[a].cycles;
-    return 0;
-}
-
 /* Of equally critical writers, the first in this order is reported. */
 static bool was_written_before(const Input *a, const Input *b)
 {

@@ -44,6 +44,15 @@ void renamer_reset(Renamer *renamer);
 Renaming rename_instruction(Renamer *renamer, const Instruction *instruction, int64_t sequence,
                             bool within_budget, Input *inputs);
 
+static inline int read_advance(const Read *read, const Write *write)
+{
+    for (int a = 0; a < read->advance_count; a++)
+        if (!read->advances[a].write_resource ||
+            read->advances[a].write_resource == write->write_resource)
+            return read->advances[a].cycles;
+    return 0;
+}
+
 /* The file in which the instruction is a candidate for move elimination, or -1. */
 int move_file(const Machine *machine, const Instruction *instruction);
 

@@ -10,6 +10,9 @@
 /* A front end whose micro-op queue is not given gets one that seldom binds. */
 enum { DEFAULT_UOP_QUEUE = 64, DEFAULT_UOP_QUEUE_CYCLES = 4 };
 
+/* The timing wheel reaches past most misses. */
+enum { MISS_HORIZON = 510 };
+
 Simulator *simulator_new(void)
 {
     Simulator *simulator = aligned_alloc(_Alignof(Simulator), sizeof(Simulator));
@@ -22,6 +25,7 @@ void simulator_free(Simulator *simulator)
         return;
     arena_free(&simulator->kernel_arena);
     arena_free(&simulator->run_arena);
+    arena_free(&simulator->stretch_arena);
     free(simulator);
 }
 
@@ -46,21 +50,29 @@ void simulator_load(Simulator *simulator, const Machine *machine, const Kernel *
         simulator->load_failure = FAILURE_TOO_MANY_UNITS;
         return;
     }
-    simulator->source = loop_source(plan, arena);
+    simulator->source = kernel->program ? program_source(plan, arena) : loop_source(plan, arena);
     simulator->horizon =
         plan->longest_latency + (int)larger(plan->early_cycles, simulator->source.max_lag);
+    if ((kernel->program || machine->mechanisms.footprint) && !machine->in_order) {
+        replay_load(&simulator->replay, plan, arena);
+        simulator->horizon = (int)larger(simulator->horizon, MISS_HORIZON);
+    }
     simulator->load_failure = FAILURE_NONE;
+}
+
+static int64_t most_in_rob(const Simulator *simulator)
+{
+    const Plan *plan = &simulator->plan;
+    const int64_t strays = plan->parts.are_instructions ? 0 : 3 * MAX_PARTS;
+    return (int64_t)simulator->sizes[SIZE_ROB] * plan->ops_per_entry + strays;
 }
 
 /* The instances that can be in flight, or that live renaming or a listener can still ask about. */
 static int64_t most_in_flight(const Simulator *simulator)
 {
     const Plan *plan = &simulator->plan;
-    if (!plan->machine->in_order) {
-        const int64_t strays = plan->parts.are_instructions ? 0 : 3 * MAX_PARTS;
-        return ((int64_t)simulator->sizes[SIZE_ROB] * plan->ops_per_entry + strays) *
-               (simulator->renames_live ? plan->early_cycles + 2 : 1);
-    }
+    if (!plan->machine->in_order)
+        return most_in_rob(simulator) * (simulator->renames_live ? plan->early_cycles + 2 : 1);
     int64_t without_slots = 0;
     for (int i = 0; i < plan->count; i++)
         without_slots += plan->ops[i].slots == 0;
@@ -82,7 +94,7 @@ static void reserve_window(Simulator *simulator, int64_t in_flight)
     const int64_t entries = power_of_two_above(larger(in_flight, source->max_distance));
     const int64_t links_each =
         plan->renamer.max_inputs + source->max_dependences + MAX_PREDECESSORS + 2;
-    const int64_t most_links = links_each + source->instances;
+    const int64_t most_links = links_each + (plan->kernel->program ? in_flight : source->instances);
     const int64_t links = (plan->machine->in_order ? 0 : in_flight * links_each) + 2 * most_links;
     const int64_t unit_uses = plan->machine->in_order ? 0 : entries * plan->most_uses;
     const int64_t buckets = power_of_two_above(simulator->horizon + 1);
@@ -103,7 +115,7 @@ static void reserve_window(Simulator *simulator, int64_t in_flight)
 }
 
 /* Memory is taken before the first cycle, and kept for later runs that need no more. */
-static bool reserve(Simulator *simulator)
+bool reserve_memory(Simulator *simulator)
 {
     const RunOptions *options = &simulator->options;
     const int64_t in_flight =
@@ -120,12 +132,15 @@ static bool reserve(Simulator *simulator)
         return false;
     reserve_window(simulator, in_flight);
     Period *period = &simulator->period;
-    period->marked.words = ARENA_RAW_ARRAY(arena, int64_t, signature_capacity(simulator));
-    period->current.words = ARENA_RAW_ARRAY(arena, int64_t, signature_capacity(simulator));
+    const size_t words = simulator->plan.kernel->program ? 0 : signature_capacity(simulator);
+    period->marked.words = ARENA_RAW_ARRAY(arena, int64_t, words);
+    period->current.words = ARENA_RAW_ARRAY(arena, int64_t, words);
     period->mark.tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
 
     simulator->counters.tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
     simulator->report_arrays = ARENA_RAW_ARRAY(arena, int64_t, WAIT_KINDS * simulator->plan.count);
+    simulator->weighted_tallies = ARENA_RAW_ARRAY(arena, __int128, tallies);
+    simulator->replay.syncs = ARENA_RAW_ARRAY(arena, int64_t, simulator->plan.count);
     simulator->inputs = ARENA_RAW_ARRAY(arena, Input, simulator->plan.renamer.max_inputs);
     simulator->reserved.in_flight = in_flight;
     simulator->reserved.tallies = tallies;
@@ -157,12 +172,23 @@ static void reset_window(Simulator *simulator)
         entry_at(window, sequence)->done = -NEVER;
 }
 
-static void reset(Simulator *simulator, int64_t total)
+void start_records(Simulator *simulator)
+{
+    memset(&simulator->peak, 0, offsetof(Simulator, counters) - offsetof(Simulator, peak));
+    counters_start(&simulator->counters, simulator->counters.tallies, &simulator->plan,
+                   simulator->options.level, simulator->options.histogram_bins);
+    simulator->has_rooms = false;
+    period_start(simulator);
+}
+
+void empty_pipeline(Simulator *simulator, int64_t total)
 {
     const InstructionSource *source = &simulator->source;
     State *state = &simulator->state;
     reset_window(simulator);
-    memset(&simulator->now, 0, offsetof(Simulator, counters) - offsetof(Simulator, now));
+    memset(&simulator->now, 0, offsetof(Simulator, peak) - offsetof(Simulator, now));
+    simulator->counters.rob_level = 0;
+    simulator->counters.queue_levels = 0;
     simulator->total = total;
     state->next = simulator->renames_live ? source->first_unrenamed : source->first;
     state->front_end.to_predecode = state->front_end.to_decode = source->first_fetch;
@@ -170,14 +196,23 @@ static void reset(Simulator *simulator, int64_t total)
         renamer_reset(&simulator->plan.renamer);
     memory_order_reset(&state->memory);
     units_reset(&simulator->units);
-    counters_start(&simulator->counters, simulator->counters.tallies, &simulator->plan,
-                   simulator->options.level, simulator->options.histogram_bins);
-    period_start(simulator);
 }
 
-static bool outgrew_fast_build(const Simulator *simulator)
+void settle_counters(Simulator *simulator)
 {
+    simulator->counters.tallies->cycles = simulator->now + 1;
+    if (simulator->plan.machine->in_order)
+        return;
+    int64_t *peaks = simulator->counters.peaks.structures;
     for (int s = 0; s < simulator->plan.structure_count; s++)
+        peaks[s] = larger(peaks[s], fill_of(simulator, &simulator->peak, s));
+    memset(&simulator->peak, 0, sizeof simulator->peak);
+    counters_settle(&simulator->counters, &simulator->window, simulator->now, simulator->observed);
+}
+
+bool outgrew_fast_build(const Simulator *simulator)
+{
+    for (int s = 0; !simulator->general && s < simulator->plan.structure_count; s++)
         if (simulator->need.narrow[s] > NARROW_LIMIT)
             return true;
     return false;
@@ -211,26 +246,18 @@ static bool suits_fast_build(const Simulator *simulator)
      * steady period. Results with a micro-op queue are stored with that length. */
     if (simulator->units.hazards && simulator->uop_queue_size)
         return false;
-    return !plan->machine->in_order && !simulator->observed && !simulator->renames_live &&
-           simulator->source.has_edges && !plan->has_hazards &&
+    const bool has_edges = simulator->replays
+                               ? simulator->replay.slots.uses != NULL
+                               : simulator->source.has_edges && !simulator->renames_live;
+    return !plan->machine->in_order && !simulator->observed && has_edges && !plan->has_hazards &&
            plan->structure_count <= NARROW_STRUCTURES && simulator->units.class_words == 1;
 }
 
-/* The choice of build never depends on a size that the run did not reach, so that an outcome which
- * is reused for other sizes is the one that they would have had, period and all. */
-static void run_pipeline(Simulator *simulator, int64_t total)
+void run_build(Simulator *simulator)
 {
-    simulator->general = !suits_fast_build(simulator);
-    reset(simulator, total);
-    if (!simulator->general) {
+    if (!simulator->general)
         run_fast(simulator);
-        if (!outgrew_fast_build(simulator))
-            return;
-        simulator->general = true;
-        clear_outcome(simulator);
-        reset(simulator, total);
-    }
-    if (simulator->plan.machine->in_order)
+    else if (simulator->plan.machine->in_order)
         run_in_order(simulator);
     else if (simulator->observed)
         run_observed_build(simulator);
@@ -238,14 +265,38 @@ static void run_pipeline(Simulator *simulator, int64_t total)
         run_general_build(simulator);
 }
 
-static void report(Simulator *simulator)
+static void run_from_start(Simulator *simulator, int64_t total)
+{
+    empty_pipeline(simulator, total);
+    start_records(simulator);
+    run_build(simulator);
+}
+
+/* The choice of build never depends on a size that the run did not reach, so that an outcome which
+ * is reused for other sizes is the one that they would have had, period and all. */
+static void run_loop(Simulator *simulator)
 {
     const InstructionSource *source = &simulator->source;
+    const int64_t iterations = simulator->options.iterations;
+    const int64_t total = iterations == ITERATIONS_STEADY ? NEVER : iterations * source->instances;
+    run_from_start(simulator, total);
+    if (outgrew_fast_build(simulator)) {
+        simulator->general = true;
+        clear_outcome(simulator);
+        run_from_start(simulator, total);
+    }
+    simulator->outcome.simulated_instructions =
+        (int64_t)((__int128)simulator->window.tail * source->instructions / source->instances);
+    if (!simulator->outcome.failure)
+        period_finish(simulator);
+    report_outcome(simulator, source, simulator->period.iterations);
+}
+
+void report_outcome(Simulator *simulator, const InstructionSource *source, int64_t iterations)
+{
     Counters *counters = &simulator->counters;
     Outcome *outcome = &simulator->outcome;
     Statistics *statistics = &outcome->statistics;
-    outcome->simulated_instructions =
-        (int64_t)((__int128)simulator->window.tail * source->instructions / source->instances);
     if (outcome->failure) {
         counters_start(counters, counters->tallies, &simulator->plan, simulator->options.level,
                        simulator->options.histogram_bins);
@@ -254,9 +305,8 @@ static void report(Simulator *simulator)
         outcome->extrapolated = false;
         return;
     }
-    period_finish(simulator);
-    counters_report(counters, &simulator->plan, source, &simulator->units,
-                    simulator->period.iterations, simulator->report_arrays, statistics);
+    counters_report(counters, &simulator->plan, source, &simulator->units, iterations,
+                    simulator->report_arrays, statistics);
     statistics->rob_occupancy =
         (double)(counters->tallies->rob_occupancy + simulator->period.skipped_rob_occupancy);
     if (simulator->options.top_down && !simulator->plan.machine->in_order)
@@ -269,12 +319,13 @@ static int64_t uop_queue_size(const Simulator *simulator)
     const Machine *machine = simulator->plan.machine;
     if (machine->in_order)
         return 0;
-    if (simulator->sizes[SIZE_UOP_QUEUE] || !limits_front_end(&machine->mechanisms))
+    const bool can_stop = simulator->plan.kernel->program && stops_front_end(&machine->mechanisms);
+    if (simulator->sizes[SIZE_UOP_QUEUE] || !(limits_front_end(&machine->mechanisms) || can_stop))
         return simulator->sizes[SIZE_UOP_QUEUE];
     return larger(DEFAULT_UOP_QUEUE, DEFAULT_UOP_QUEUE_CYCLES * simulator->width);
 }
 
-static Failure run(Simulator *simulator)
+static Failure prepare(Simulator *simulator)
 {
     const InstructionSource *source = &simulator->source;
     const RunOptions *options = &simulator->options;
@@ -291,28 +342,42 @@ static Failure run(Simulator *simulator)
     simulator->observed = simulator->samples || options->listener_count;
     simulator->renames_live = !simulator->plan.machine->in_order &&
                               (!source->first || simulator->width > source->unbudgeted_width);
-    if (!reserve(simulator))
-        return FAILURE_OUT_OF_MEMORY;
-    run_pipeline(simulator, options->iterations == ITERATIONS_STEADY
-                                ? NEVER
-                                : options->iterations * source->instances);
-    report(simulator);
-    return simulator->outcome.failure;
+    simulator->general = !suits_fast_build(simulator);
+    if (simulator->replays) {
+        simulator->renames_live = simulator->general;
+        simulator->replay.reach =
+            larger(power_of_two_above(most_in_rob(simulator)) - 1, source->max_distance);
+    }
+    return reserve_memory(simulator) ? FAILURE_NONE : FAILURE_OUT_OF_MEMORY;
 }
 
-const Outcome *simulator_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
-                             const RunOptions *options)
+bool begin_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT], const RunOptions *options,
+               bool replays)
 {
-    Outcome *outcome = &simulator->outcome;
     simulator->sizes = sizes;
     simulator->options = *options;
+    simulator->replays = replays;
     clear_outcome(simulator);
-    outcome->failure = run(simulator);
+    simulator->outcome.failure = prepare(simulator);
+    return !simulator->outcome.failure;
+}
+
+const Outcome *end_run(Simulator *simulator)
+{
+    Outcome *outcome = &simulator->outcome;
     if (outcome->failure == FAILURE_NEVER_DISPATCHES || outcome->failure == FAILURE_NEVER_ISSUES)
         outcome->statistics.status = STATUS_STUCK;
     else if (outcome->failure)
         outcome->statistics.status = STATUS_INVALID;
     return outcome;
+}
+
+const Outcome *simulator_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
+                             const RunOptions *options)
+{
+    if (begin_run(simulator, sizes, options, false))
+        run_loop(simulator);
+    return end_run(simulator);
 }
 
 const char *failure_text(Failure failure)
@@ -328,6 +393,7 @@ const char *failure_text(Failure failure)
         [FAILURE_TAKES_NO_TIME] = "the kernel has no micro-ops, and so takes no time on this core",
         [FAILURE_OVERFLOW] = "the counts do not fit in 63 bits; use fewer iterations",
         [FAILURE_STOPPED] = "the simulation was stopped",
-        [FAILURE_OUT_OF_MEMORY] = "there is not enough memory for the instructions in flight"};
+        [FAILURE_OUT_OF_MEMORY] = "there is not enough memory for the instructions in flight",
+        [FAILURE_UNREADABLE] = "the recording has changed, or can no longer be read"};
     return texts[failure];
 }

@@ -10,6 +10,7 @@ typedef atomic_int StopFlag;
 #endif
 
 #include "sim/events.h"
+#include "sim/stretch.h"
 
 enum { ITERATIONS_STEADY = 0 };
 #define MAX_ITERATIONS INT64_C(1000000000000)
@@ -20,6 +21,7 @@ typedef struct {
     int histogram_bins; /* at least 2 */
     bool extrapolate;   /* changes no statistic */
     bool top_down;      /* fills in the statistics from Statistics.slots on */
+    bool counts_misses; /* and those from cache_accesses on, even if every access hits */
     const Listener *listeners;
     int listener_count;
     const StopFlag *stop; /* once this is set, the run soon fails; may be NULL */
@@ -35,7 +37,8 @@ typedef enum {
     FAILURE_TAKES_NO_TIME,    /* invalid: an in-order core issues without end in one cycle */
     FAILURE_OVERFLOW,         /* invalid: a count would not fit in 63 bits */
     FAILURE_STOPPED,          /* invalid: see RunOptions.stop */
-    FAILURE_OUT_OF_MEMORY     /* invalid */
+    FAILURE_OUT_OF_MEMORY,    /* invalid */
+    FAILURE_UNREADABLE        /* invalid: a recording is no longer what it was when it was opened */
 } Failure;
 
 typedef struct {
@@ -66,6 +69,30 @@ void simulator_load(Simulator *simulator, const Machine *machine, const Kernel *
  * The outcome is valid until the next call on this simulator. */
 const Outcome *simulator_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
                              const RunOptions *options);
+
+typedef struct {
+    const Path *path;
+    const Misses *misses;
+    int64_t weight;
+    int64_t *cycles;        /* is set to those of its measured part; may be NULL */
+    int64_t *retire_cycles; /* is filled by place in the path; may be NULL */
+} Stretch;
+
+/* Stretches that stand for so many iterations. Each starts from an empty pipeline. A count is the
+ * weighted sum of theirs, times the multiplier, over the divisor. */
+typedef struct {
+    /* False if there are no more. It is asked in order, and may be asked again from 0. */
+    bool (*stretch_at)(void *context, int64_t index, Stretch *stretch);
+    void *context;
+    int64_t multiplier;
+    int64_t divisor;
+    int64_t iterations;
+} RunSample;
+
+/* As simulator_run, for a program or for a loop with a footprint, on an out-of-order core. The
+ * counts of caches and branches are left to the caller, who knows them. */
+const Outcome *simulator_run_sample(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
+                                    const RunOptions *options, const RunSample *sample);
 
 /* A phrase that follows the failed instruction's text, or stands alone if there is none. */
 const char *failure_text(Failure failure);

@@ -1,10 +1,11 @@
 /* An instruction source hands the pipeline instances, in program order. The stages only follow
- * `next`, and never ask where in a kernel they are. A loop is one kind of source: see loop.h. */
+ * `next`, and never ask where in a kernel they are. See loop.h and replay/replay.h. */
 #ifndef MCA_SWEEP_SIM_SOURCE_H
 #define MCA_SWEEP_SIM_SOURCE_H
 
 #include "sim/op.h"
 #include "sim/rename.h"
+#include "sim/stretch.h"
 
 /* A priority is (sequence - users) << RANK_SHIFT | users: the lowest rank issues first, and of
  * equal ranks the older, which is the one with fewer users. */
@@ -13,9 +14,28 @@ enum { RANK_SHIFT = 22, USERS_MASK = (1 << RANK_SHIFT) - 1 };
 /* All that an instance needs from one earlier instance. */
 typedef struct {
     int64_t distance;
-    int64_t lag;  /* from that one's completion to the first cycle in which this may issue */
     int64_t gain; /* by which that one's priority rises: USERS_MASK for each operand that uses it */
+    int32_t lag;  /* from that one's completion to the first cycle in which this may issue */
+
+    /* Only in a replay. */
+    int16_t advance; /* if it is negative */
+    bool is_register;
+    bool is_early; /* see Op.early_write */
 } Edge;
+
+static inline Edge edge_of_dependence(const Dependence *dependence)
+{
+    return (Edge){.distance = dependence->distance,
+                  .gain = dependence->through_memory ? 0 : USERS_MASK,
+                  .lag = dependence->lag};
+}
+
+/* Some of an instruction's entries in Misses.waits. */
+typedef struct {
+    uint32_t first;
+    uint16_t count;
+    uint16_t kinds; /* a bit for each AccessKind among them that is meant */
+} LineWaits;
 
 /* One execution of an op. */
 typedef struct Instance {
@@ -30,6 +50,10 @@ typedef struct Instance {
     Renaming renaming;
     const Dependence *dependences;
     int dependence_count;
+
+    /* Only in a replay. */
+    int32_t delay; /* negative if a store hands it the data sooner than the cache would */
+    LineWaits waits;
 } Instance;
 
 /* One execution of an instruction, as the front end meets it. */
@@ -44,13 +68,18 @@ typedef struct Fetch {
     bool needs_complex_decoder;
     bool avoids_last_decoder;
     bool is_taken_branch;
+    bool is_in_uop_cache;
+
+    /* Only in the replay of a program. */
+    uint8_t address; /* the lowest bits */
+    uint8_t gates;   /* that are still to be passed */
+    LineWaits waits;
 } Fetch;
 
 typedef struct {
     const Instance *first;           /* NULL if they cannot be renamed in advance */
     const Instance *first_unrenamed; /* the same instances, for runs that rename as they go */
     const Fetch *first_fetch;
-    bool is_in_uop_cache;
     bool has_more_blocks_than_jumps; /* so the fetch limits it before taken_branches does */
 
     /* What one iteration holds. */

@@ -3,6 +3,8 @@
 #define MCA_SWEEP_SIM_STATE_H
 
 #include "sim/memory_order.h"
+#include "sim/memory_timing.h"
+#include "sim/replay/replay.h"
 #include "sim/shortcuts/period.h"
 
 /* Instructions in flight on an in-order core, and issued by it in one cycle. Only those without
@@ -18,7 +20,9 @@ typedef struct {
     int64_t decode_wait;
     int64_t owed_uops; /* that the micro-op cache has delivered ahead of its width */
     int64_t uop_queue_used;
-    int64_t fetched; /* the sequence number of the next instance to enter the micro-op queue */
+    int64_t fetched;    /* the sequence number of the next instance to enter the micro-op queue */
+    int64_t resumes_at; /* after the last gate that it passed */
+    int64_t stopped_by; /* the FrontEndLimit of that gate */
 } FrontEnd;
 
 /* The instruction that an in-order core is trying to issue. */
@@ -85,6 +89,8 @@ struct Simulator {
     bool observed;     /* by listeners or pressure samples */
     bool samples;      /* bottleneck pressure */
     bool renames_live; /* the source's renaming does not hold */
+    bool replays;      /* the stretches of a sample, and not the source's own chain */
+    bool has_rooms;    /* the ops' CAPACITY_ROOM is that of these sizes */
     int64_t total;     /* instances to simulate */
     int64_t width;
     int64_t retire_width;
@@ -92,12 +98,14 @@ struct Simulator {
 
     /* The machine. Only this and the state of `units` may change the timing of a later cycle. */
     Window window;
+    Replay replay;
+    MemoryTiming memory;
     int64_t now;
     State state;
     Cycle cycle;
     Fills used; /* follows from the window */
 
-    /* Records, which timing never reads. A run clears all from `now` up to the counters. */
+    /* Records, which timing never reads. */
     Fills peak;
     Fills need;
     Announced announced;
@@ -106,14 +114,30 @@ struct Simulator {
     Outcome outcome;
 
     int64_t *report_arrays;
+    __int128 *weighted_tallies;
     Input *inputs; /* scratch for renaming live */
     Arena kernel_arena;
     Arena run_arena;
+    Arena stretch_arena;
     struct {
         int64_t in_flight;
         size_t tallies;
     } reserved;
 };
+
+/* The steps of a run, which is of the source's own chain or of a sample. */
+bool begin_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT], const RunOptions *options,
+               bool replays);
+bool reserve_memory(Simulator *simulator);
+void start_records(Simulator *simulator);
+void empty_pipeline(Simulator *simulator, int64_t total);
+void run_build(Simulator *simulator);
+bool outgrew_fast_build(const Simulator *simulator);
+void report_outcome(Simulator *simulator, const InstructionSource *source, int64_t iterations);
+const Outcome *end_run(Simulator *simulator);
+
+/* Brings the cycles, the peaks and the waits of instances in flight up to the end of this cycle. */
+void settle_counters(Simulator *simulator);
 
 void run_in_order(Simulator *simulator);
 void run_fast_build(Simulator *simulator);

@@ -21,12 +21,17 @@ typedef struct RobEntry {
     struct RobEntry *previous; /* in a ready queue; NULL unless it is ready */
     int32_t waiting;           /* on producers that have not issued */
     int32_t latency;
+
+    /* Only in a replay. */
+    int32_t delay; /* by which a miss has put off its completion */
+    LineWaits waits;
 } RobEntry;
 
 struct Link {
     Link *next;
     RobEntry *consumer;
-    int64_t lag;
+    int32_t lag;
+    bool is_early; /* see Op.early_write */
 };
 
 /* What only the general builds keep for each entry and link, to say why an instance waited. */
@@ -63,7 +68,8 @@ typedef struct {
     Input input; /* for LINK_REGISTER */
 } LinkDetail;
 
-/* What is due in one cycle. The wheel has more buckets than any event lies cycles ahead. */
+/* What is due in one cycle. The wheel has more buckets than any event lies cycles ahead, but
+ * for the end of a miss: what waits for that is put further on each time that it comes up. */
 typedef struct {
     UnitMask released;
     RobEntry *woken;
@@ -149,7 +155,9 @@ HOT Link *first_free_link(const Window *window)
 
 HOT void link_consumer(Link *link, RobEntry *producer, RobEntry *consumer, int64_t lag)
 {
-    *link = (Link){.next = producer->consumers, .consumer = consumer, .lag = lag};
+    link->next = producer->consumers;
+    link->consumer = consumer;
+    link->lag = (int32_t)lag;
     producer->consumers = link;
 }
 

@@ -16,6 +16,11 @@ const char *description_kernel_layout(const Description *description, int kernel
     return description->kernel_layouts ? description->kernel_layouts[kernel] : NULL;
 }
 
+bool description_is_recording(const Description *description, int kernel)
+{
+    return g_str_has_prefix(description->kernel_texts[kernel], RECORDING_TEXT);
+}
+
 const char *const *dimension_labels(const Description *description, Dimension dimension)
 {
     switch (dimension) {
@@ -61,7 +66,8 @@ bool description_has(const Description *description, const Variable *variable)
     if (variable->is_optional)
         return header_values(description, variable->name) != NULL;
     return variable->level <= description->level &&
-           (description->top_down || !variable->is_top_down);
+           (description->top_down || !variable->is_top_down) &&
+           (description->has_misses || !variable->is_of_misses);
 }
 
 bool dimension_is_used(const Description *description, Dimension dimension)
@@ -89,7 +95,7 @@ static bool names_mechanism(const char *resolved_config)
     return false;
 }
 
-/* Only the mechanisms see a kernel's layout. */
+/* Only the mechanisms see a kernel's layout. That of a recording only says where it is. */
 char *description_hash(const Description *description)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -99,7 +105,8 @@ char *description_hash(const Description *description)
     for (int i = 0; i < description->kernel_count; i++) {
         hash_text(checksum, description_symbol_name(description, i));
         hash_text(checksum, description->kernel_texts[i]);
-        if (layout_matters && description_kernel_layout(description, i))
+        if (layout_matters && description_kernel_layout(description, i) &&
+            !description_is_recording(description, i))
             hash_text(checksum, description_kernel_layout(description, i));
     }
     return g_strdup(g_checksum_get_string(checksum));

@@ -30,7 +30,8 @@ typedef struct {
     int64_t seed;
     int64_t iterations; /* 0 for steady */
     StatisticsLevel level;
-    bool top_down; /* its runs count what becomes of the dispatch slots */
+    bool top_down;   /* its runs count what becomes of the dispatch slots */
+    bool has_misses; /* they also count the misses of caches and predictor */
     GStrv warnings;
     int failed_kernels; /* those with a stuck or invalid point */
 
@@ -100,6 +101,8 @@ char *description_hash(const Description *description);
 /* NULL if the file has none. */
 const char *description_symbol_name(const Description *description, int kernel);
 const char *description_kernel_layout(const Description *description, int kernel);
+
+bool description_is_recording(const Description *description, int kernel);
 
 int64_t dimension_length(const Description *description, Dimension dimension);
 

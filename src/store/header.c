@@ -342,6 +342,7 @@ static const char *read_members(hid_t file, Description *description)
     if (!read_level(file, description))
         return "statistics";
     description->top_down = H5Lexists(file, dimensions[DIMENSION_SLOT].name, H5P_DEFAULT) > 0;
+    description->has_misses = H5Lexists(file, dimensions[DIMENSION_CACHE].name, H5P_DEFAULT) > 0;
     for (const Member *member = attributes; member->name; member++)
         if ((!member->is_optional || H5Aexists(file, member->name) != 0) &&
             !read_attribute(file, description, member))

@@ -50,13 +50,14 @@ static void add_columns(Table *table, int index)
                    source, i);
 }
 
-static void add_simulated_columns(Table *table, bool top_down)
+static void add_simulated_columns(Table *table, int group)
 {
     for (int rank = 2; rank <= MAX_RANK; rank++)
         for (int i = 0; i < table->layout->array_count; i++) {
             const Array *array = &table->layout->arrays[i];
             if (array->section == SECTION_POINTS && array->variable.shape[0] == DIMENSION_KERNEL &&
-                variable_rank(&array->variable) == rank && array->variable.is_top_down == top_down)
+                variable_rank(&array->variable) == rank &&
+                array->variable.is_top_down + array->variable.is_of_misses == group)
                 add_columns(table, i);
         }
 }
@@ -87,8 +88,8 @@ Table *table_new(Results *results)
     int cost = 1 + layout->description->parameter_count;
     for (int i = 0; i < cost; i++)
         add_columns(table, i);
-    add_simulated_columns(table, false);
-    add_simulated_columns(table, true);
+    for (int group = 0; group < 3; group++)
+        add_simulated_columns(table, group);
     add_work_columns(table);
     add_columns(table, cost);
     g_ptr_array_add(table->names, NULL);
@@ -131,6 +132,9 @@ static bool refuse_column(const Table *table, const char *name, GError **error)
             "%s: '%s' was not stored; it is read from code for x86, AArch64 and RISC-V, and "
             "an earlier release's study must be run again with --force",
             path, shown);
+    if (variable && variable->is_of_misses && !table->layout->description->has_misses)
+        return fail(error, ERROR_USAGE, "%s: '%s' was not stored; it needs " NEEDS_ADDRESSES, path,
+                    shown);
     if (variable && variable->is_top_down && !table->layout->description->top_down)
         return fail(error, ERROR_USAGE,
                     "%s: '%s' was not stored; it needs an out-of-order CPU with model = hardware, "

@@ -12,6 +12,10 @@
 enum { KEPT_SPACES = 32, KEPT_BYTES = 256 << 20 };
 
 /* How rows are packed. Results keep a reference, so that they outlast the evaluator. */
+enum {
+    BASELINE_FORMATS = 3
+}; /* plain, with the top-down variables, and with those of misses too */
+
 typedef struct {
     Description *description;
     Labelling labelling;
@@ -34,7 +38,7 @@ struct StudyEvaluator {
     GPtrArray *spaces; /* the latest to be used last */
 
     /* By kernel, and filled in by the first batch that needs them. */
-    Query *baselines[2]; /* without the top-down variables, and with them */
+    Query *baselines[BASELINE_FORMATS];
     GStrv limits;
 };
 
@@ -141,7 +145,8 @@ static BatchSpace *space_new(StudyEvaluator *evaluator, const PointBatch *batch,
     lay_out(space->format);
     RunOptions options = {.level = study->level,
                           .histogram_bins = description->histogram_bins,
-                          .top_down = description->top_down};
+                          .top_down = description->top_down,
+                          .counts_misses = description->has_misses};
     space->pool = pool_of_study(study, sweep->kernels, sweep->kernel_count, options, record_row,
                                 space->format);
     return space;
@@ -188,10 +193,10 @@ StudyEvaluator *study_evaluator_new(const LoadedStudy *loaded)
     StudyEvaluator *evaluator = g_new(StudyEvaluator, 1);
     *evaluator =
         (StudyEvaluator){&loaded->sweep, .spaces = g_ptr_array_new_with_free_func(space_free)};
-    for (int top_down = 0; top_down < 2; top_down++) {
-        evaluator->baselines[top_down] = g_new0(Query, loaded->sweep.kernel_count);
+    for (int format = 0; format < BASELINE_FORMATS; format++) {
+        evaluator->baselines[format] = g_new0(Query, loaded->sweep.kernel_count);
         for (int k = 0; k < loaded->sweep.kernel_count; k++)
-            evaluator->baselines[top_down][k].experiment = k;
+            evaluator->baselines[format][k].experiment = k;
     }
     return evaluator;
 }
@@ -206,8 +211,8 @@ static void free_queries(Query *queries, int64_t count)
 void study_evaluator_free(StudyEvaluator *evaluator)
 {
     g_ptr_array_unref(evaluator->spaces);
-    for (int top_down = 0; top_down < 2; top_down++)
-        free_queries(evaluator->baselines[top_down], evaluator->sweep->kernel_count);
+    for (int format = 0; format < BASELINE_FORMATS; format++)
+        free_queries(evaluator->baselines[format], evaluator->sweep->kernel_count);
     g_strfreev(evaluator->limits);
     g_free(evaluator);
 }
@@ -266,7 +271,8 @@ static bool answer_batch(StudyEvaluator *evaluator, const BatchSpace *space, Bat
 {
     int kernels = results->description.kernel_count;
     int64_t points = results->description.point_count;
-    Query *baseline = evaluator->baselines[results->description.top_down];
+    Query *baseline =
+        evaluator->baselines[results->description.top_down + results->description.has_misses];
     if (!pool_answer(space->pool, baseline, kernels, settings, error))
         return false;
     for (int k = 0; k < kernels; k++) {
@@ -344,6 +350,8 @@ const Variable *batch_find(const BatchResults *results, const char *name, GError
     g_autofree char *advice = NULL;
     if (g_str_has_prefix(name, "curve"))
         advice = g_strdup("only a results file has curves");
+    else if (variable && variable->is_of_misses && !results->description.has_misses)
+        advice = g_strdup("it needs " NEEDS_ADDRESSES);
     else if (variable && variable->is_top_down && !results->description.top_down)
         advice = g_strdup("it needs an out-of-order CPU, and [output] topdown = yes");
     else if (variable && variable->simulated && variable->level > results->description.level)

@@ -20,6 +20,8 @@ static int64_t traced_iterations(const Study *study, const Kernel *kernel)
 
 static char *limit_of(const Study *study, const Kernel *kernel, const GArray *settings)
 {
+    if (kernel->program)
+        return g_strdup("");
     g_auto(Scenario) scenario =
         scenario_of(study->stock, kernel, settings, traced_iterations(study, kernel), true);
     g_auto(Trace) trace = {0};

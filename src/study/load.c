@@ -116,9 +116,11 @@ static bool load_files(LoadedStudy *loaded, const Config *config, const char *co
                            .cflags = cflags,
                            .directory = directory,
                            .texts = config->kernel_texts,
+                           .takes_recordings = true,
                            .variants = (const Variant *)variants->data,
                            .variant_count = (int)variants->len};
     if (!read_syntax(config, &options.syntax, error) ||
+        !read_windows(config, &options.windows, error) ||
         !read_may_alias(config, target_machine(loaded->target), &options.may_alias, error))
         return false;
     loaded->kernels = *files

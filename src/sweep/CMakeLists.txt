@@ -1,1 +1,1 @@
-add_folder(sweep USES analysis config sim store LIBRARIES GSL::gsl OpenMP::OpenMP_C)
+add_folder(sweep USES analysis config replay sim store LIBRARIES GSL::gsl OpenMP::OpenMP_C)

@@ -36,6 +36,7 @@ BlockBuilder *builder_new(const Sweep *sweep, const RowLayout *layout, bool shor
                        .options = {.iterations = study->iterations,
                                    .histogram_bins = sweep->description->histogram_bins,
                                    .top_down = sweep->description->top_down,
+                                   .counts_misses = sweep->description->has_misses,
                                    .extrapolate = shortcuts,
                                    .stop = stop},
                        .evaluator = evaluator_new(),
@@ -139,8 +140,8 @@ static RowSource simulate(BlockBuilder *builder, int64_t index, const double *po
         evaluate_point(builder->evaluator, &experiment, point, &builder->options);
     if (outcome->failure == FAILURE_STOPPED)
         return ROW_STOPPED;
-    if (outcome->failure == FAILURE_OUT_OF_MEMORY) {
-        fail_out_of_memory(kernel, error);
+    if (ends_the_work(outcome->failure)) {
+        fail_for_good(kernel, outcome->failure, error);
         return ROW_FAILED;
     }
     uint8_t *row = new_row(builder);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "replay/run.h"
+
 /* Loading a simulator costs about as much as a short run, so the last few stay loaded. */
 enum { KEPT_LOWERINGS = 8 };
 
@@ -18,6 +20,7 @@ typedef struct {
 struct Evaluator {
     GArray *settings; /* the baseline's, then one for each column */
     GArray *classes;  /* of the point in hand */
+    KernelRunner *runner;
     Lowering lowerings[KEPT_LOWERINGS];
     int oldest;
 };
@@ -36,6 +39,7 @@ Evaluator *evaluator_new(void)
     Evaluator *evaluator = g_new0(Evaluator, 1);
     evaluator->settings = g_array_new(false, false, sizeof(Setting));
     evaluator->classes = g_array_new(false, false, sizeof(double));
+    evaluator->runner = kernel_runner_new();
     return evaluator;
 }
 
@@ -46,6 +50,7 @@ void evaluator_free(Evaluator *evaluator)
         g_free(evaluator->lowerings[i].kernel);
         g_free(evaluator->lowerings[i].classes);
     }
+    kernel_runner_free(evaluator->runner);
     g_array_unref(evaluator->settings);
     g_array_unref(evaluator->classes);
     g_free(evaluator);
@@ -95,7 +100,10 @@ static Lowering *find_lowering(Evaluator *evaluator, const Experiment *experimen
                  (count == 0 || memcmp(lowering->classes, classes, bytes) == 0))
             return lowering;
     }
-    if (!spare) {
+    /* A program's lowering is large, and costs little beside its run. */
+    if (experiment->kernel->program) {
+        spare = &evaluator->lowerings[0];
+    } else if (!spare) {
         spare = &evaluator->lowerings[evaluator->oldest];
         evaluator->oldest = (evaluator->oldest + 1) % KEPT_LOWERINGS;
     }
@@ -113,6 +121,13 @@ static Lowering *find_lowering(Evaluator *evaluator, const Experiment *experimen
 const Outcome *evaluate_point(Evaluator *evaluator, const Experiment *experiment,
                               const double *point, const RunOptions *options)
 {
+    return profile_point(evaluator, experiment, point, options, NULL);
+}
+
+const Outcome *profile_point(Evaluator *evaluator, const Experiment *experiment,
+                             const double *point, const RunOptions *options,
+                             const SiteProfile *profile)
+{
     static const Outcome out_of_memory = {.statistics.status = STATUS_INVALID,
                                           .failure = FAILURE_OUT_OF_MEMORY,
                                           .failed_instruction = -1};
@@ -126,7 +141,8 @@ const Outcome *evaluate_point(Evaluator *evaluator, const Experiment *experiment
         if (size >= 0)
             sizes[size] = size_from_value(point[i]);
     }
-    return simulator_run(lowering->simulator, sizes, options);
+    const Loaded loaded = {lowering->simulator, &lowering->machine, experiment->kernel, sizes};
+    return run_kernel(evaluator->runner, &loaded, options, profile);
 }
 
 double outcome_cycles_per_iteration(const Outcome *outcome)
@@ -135,8 +151,10 @@ double outcome_cycles_per_iteration(const Outcome *outcome)
     return outcome->failure ? NAN : (double)statistics->cycles / (double)statistics->iterations;
 }
 
-bool fail_out_of_memory(const Kernel *kernel, GError **error)
+bool fail_for_good(const Kernel *kernel, Failure failure, GError **error)
 {
+    if (failure != FAILURE_OUT_OF_MEMORY)
+        return fail(error, ERROR_JOB, "%s: %s", kernel->file, failure_text(failure));
     return fail(error, ERROR_JOB, "%s: out of memory; use fewer threads or smaller sizes",
                 kernel->name);
 }

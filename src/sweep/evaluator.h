@@ -34,11 +34,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluator, evaluator_free)
 const Outcome *evaluate_point(Evaluator *evaluator, const Experiment *experiment,
                               const double *point, const RunOptions *options);
 
+typedef struct SiteProfile SiteProfile; /* see replay/run.h */
+
+/* The same for a recording, with what befell each of its sites. */
+const Outcome *profile_point(Evaluator *evaluator, const Experiment *experiment,
+                             const double *point, const RunOptions *options,
+                             const SiteProfile *profile);
+
 /* NAN if the run failed. */
 double outcome_cycles_per_iteration(const Outcome *outcome);
 
-/* Running out of memory is no property of a point, so it must never be stored as one. Sets the
- * error and returns false. */
-bool fail_out_of_memory(const Kernel *kernel, GError **error);
+/* Running out of memory or losing a recording is no property of a point, so it must never be
+ * stored as one. */
+static inline bool ends_the_work(Failure failure)
+{
+    return failure == FAILURE_OUT_OF_MEMORY || failure == FAILURE_UNREADABLE;
+}
+
+/* For such a failure. Sets the error and returns false. */
+bool fail_for_good(const Kernel *kernel, Failure failure, GError **error);
 
 #endif

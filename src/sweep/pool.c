@@ -148,13 +148,13 @@ static void keep(EvaluatorPool *pool, const Query *query, const Outcome *outcome
     g_mutex_unlock(&shared->lock);
 }
 
-/* Leaves the query unanswered if the run is stopped or memory runs out. */
+/* Leaves the query unanswered if the run is stopped or ends the work. */
 static Failure simulate(EvaluatorPool *pool, int thread, Query *query, const RunSettings *settings)
 {
     const Outcome *outcome =
         evaluate_point(pool->evaluators->pdata[thread], &pool->caches[query->experiment].experiment,
                        query->point, &pool->options);
-    if (outcome->failure == FAILURE_STOPPED || outcome->failure == FAILURE_OUT_OF_MEMORY)
+    if (outcome->failure == FAILURE_STOPPED || ends_the_work(outcome->failure))
         return outcome->failure;
     query->cycles = outcome_cycles_per_iteration(outcome);
     if (pool->record)
@@ -173,12 +173,13 @@ typedef struct {
     int64_t chunk;
     _Atomic int64_t next;
     _Atomic int64_t microseconds; /* of processor time, over all threads */
-    const Query *_Atomic out_of_memory;
+    const Query *_Atomic failed;
+    _Atomic Failure failure;
 } Work;
 
 static bool is_stopped(const Work *work)
 {
-    return work->out_of_memory || (work->settings->stop && *work->settings->stop);
+    return work->failed || (work->settings->stop && *work->settings->stop);
 }
 
 static int64_t thread_microseconds(void)
@@ -199,8 +200,11 @@ static void take_part(EvaluatorPool *pool, Work *work, int thread)
             Query *query = &work->queries[i];
             if (is_stopped(work) || look_up(pool, query, settings))
                 continue;
-            if (simulate(pool, thread, query, settings) == FAILURE_OUT_OF_MEMORY)
-                work->out_of_memory = query;
+            const Failure failure = simulate(pool, thread, query, settings);
+            if (ends_the_work(failure)) {
+                work->failure = failure;
+                work->failed = query;
+            }
             if (reports && g_get_monotonic_time() >= due) {
                 settings->progress(settings->context, i + 1, work->count);
                 due = g_get_monotonic_time() + PROGRESS_INTERVAL;
@@ -236,8 +240,9 @@ bool pool_answer(EvaluatorPool *pool, Query *queries, int64_t count, const RunSe
     Work work = {queries, count, settings, .next = first};
     if (first < count)
         share_out(pool, &work);
-    const Query *failed = work.out_of_memory;
+    const Query *failed = work.failed;
     if (failed)
-        return fail_out_of_memory(pool->caches[failed->experiment].experiment.kernel, error);
+        return fail_for_good(pool->caches[failed->experiment].experiment.kernel, work.failure,
+                             error);
     return !is_stopped(&work) || fail(error, ERROR_STOPPED, "the simulations were stopped");
 }

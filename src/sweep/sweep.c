@@ -29,6 +29,7 @@ static void describe_study(const Sweep *sweep, Description *description)
     description->iterations = study->iterations;
     description->level = study->level;
     description->top_down = study_has_top_down(study);
+    description->has_misses = study_meets_memory(study);
 }
 
 static GStrv symbol_names(const Sweep *sweep)
@@ -252,7 +253,8 @@ static double most_added_cycles(const Study *study)
 {
     double added = 0;
     for (int i = 0; i < study->setting_count; i++)
-        if (parameter_row(&study->settings[i].parameter)->slows)
+        if (parameter_row(&study->settings[i].parameter)->slows &&
+            !is_idle_model_setting(study, &study->settings[i].parameter))
             added += fmax(study->settings[i].value, 0);
     for (int i = 0; i < study->column_count; i++) {
         const Column *column = &study->columns[i];
@@ -294,7 +296,8 @@ static void choose_types(const Sweep *sweep, Description *description)
     double added = most_added_cycles(sweep->study), slowest = 0;
     for (int i = 0; i < sweep->kernel_count; i++)
         slowest = fmax(slowest, serial_cycles(sweep->kernels[i], added));
-    double iterations = (double)sweep->study->iterations; /* 0 if not known */
+    /* 0 where the length of a run is not known. */
+    double iterations = description->has_misses ? 0 : (double)sweep->study->iterations;
     description->count_bytes = bytes_to_hold(MOST_EVENTS_A_CYCLE * slowest * iterations);
     description->wait_count_bytes = bytes_to_hold(slowest * iterations * iterations);
 }

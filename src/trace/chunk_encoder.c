@@ -39,7 +39,7 @@ void chunk_encoder_free(ChunkEncoder *encoder)
     g_free(encoder);
 }
 
-bool chunk_encoder_add(ChunkEncoder *encoder, uint32_t index, const Step *step,
+bool chunk_encoder_add(ChunkEncoder *encoder, uint32_t index, const RecordedStep *step,
                        const uint64_t *addresses)
 {
     if (index >= encoder->member_of_step->len)

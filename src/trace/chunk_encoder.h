@@ -10,7 +10,7 @@ ChunkEncoder *chunk_encoder_new(void);
 void chunk_encoder_free(ChunkEncoder *encoder);
 
 /* Returns whether the chunk is now full. */
-bool chunk_encoder_add(ChunkEncoder *encoder, uint32_t index, const Step *step,
+bool chunk_encoder_add(ChunkEncoder *encoder, uint32_t index, const RecordedStep *step,
                        const uint64_t *addresses);
 
 /* Sets the entry's counts and `plain_bytes`, and begins a new chunk. Returns NULL if there were no

@@ -91,7 +91,7 @@ static uint32_t take_members(ChunkReader *reader, Cursor *cursor, const ChunkEnt
         index += unzigzag(take_number(cursor));
         if (index >= recording->step_count)
             return 0;
-        const Step *step = &recording->steps[index];
+        const RecordedStep *step = &recording->steps[index];
         uint64_t runs = take_between(cursor, 1, MIN(entry->step_count, step->runs));
         reader->members[i] = (Member){index, step->access_count, runs, addresses};
         steps += runs;
@@ -182,7 +182,7 @@ static bool decode(ChunkReader *reader, const ChunkEntry *entry)
            interleave(reader, order, entry->step_count, member_count);
 }
 
-bool chunk_reader_read(ChunkReader *reader, uint32_t index, Chunk *chunk, GError **error)
+bool chunk_reader_read(ChunkReader *reader, uint32_t index, RecordedChunk *chunk, GError **error)
 {
     const char *path = reader->recording->path;
     g_assert(index < reader->recording->chunk_count);
@@ -195,6 +195,7 @@ bool chunk_reader_read(ChunkReader *reader, uint32_t index, Chunk *chunk, GError
     if (!decode(reader, entry))
         return fail(error, ERROR_JOB,
                     "%s: the recording is damaged (a chunk makes no sense); record it again", path);
-    *chunk = (Chunk){entry->first_instruction, entry->step_count, reader->steps, reader->addresses};
+    *chunk = (RecordedChunk){entry->first_instruction, entry->step_count, reader->steps,
+                             reader->addresses};
     return true;
 }

@@ -38,7 +38,7 @@ typedef struct {
     uint32_t access_count;
     const RecordedAccess *accesses; /* in program order */
     uint64_t runs;                  /* in the whole recording */
-} Step;
+} RecordedStep;
 
 typedef struct {
     uint64_t address; /* at run time */
@@ -70,7 +70,7 @@ typedef struct {
     uint64_t file_bytes;
     CodeBlock *blocks;
     uint32_t block_count;
-    Step *steps;
+    RecordedStep *steps;
     uint32_t step_count;
     RecordedSymbol *symbols; /* sorted, and none overlaps another */
     uint32_t symbol_count;
@@ -99,14 +99,14 @@ typedef struct {
     uint32_t step_count;
     const uint32_t *steps;
     const uint64_t *addresses; /* one for each access of each step, in order */
-} Chunk;
+} RecordedChunk;
 
 /* Each thread needs its own. The recording must outlive it. */
 typedef struct ChunkReader ChunkReader;
 
 ChunkReader *chunk_reader_new(const Recording *recording, GError **error);
 /* Chunks can be read in any order. The arrays last until the next call. */
-bool chunk_reader_read(ChunkReader *reader, uint32_t index, Chunk *chunk, GError **error);
+bool chunk_reader_read(ChunkReader *reader, uint32_t index, RecordedChunk *chunk, GError **error);
 void chunk_reader_free(ChunkReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ChunkReader, chunk_reader_free)
 

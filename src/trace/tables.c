@@ -68,7 +68,7 @@ static void take_blocks(Parser *parser)
     }
 }
 
-static void take_accesses(Parser *parser, Step *step, const CodeBlock *block)
+static void take_accesses(Parser *parser, RecordedStep *step, const CodeBlock *block)
 {
     RecordedAccess *accesses = take_array(parser, &step->access_count, 2, sizeof *accesses);
     step->accesses = accesses;
@@ -85,10 +85,10 @@ static void take_steps(Parser *parser)
 {
     Recording *recording = parser->recording;
     Cursor *cursor = &parser->cursor;
-    recording->steps = take_array(parser, &recording->step_count, 4, sizeof(Step));
+    recording->steps = take_array(parser, &recording->step_count, 4, sizeof(RecordedStep));
     require(parser, recording->block_count && recording->step_count);
     for (uint32_t i = 0; i < recording->step_count && !cursor->failed; i++) {
-        Step *step = &recording->steps[i];
+        RecordedStep *step = &recording->steps[i];
         step->block = take_between(cursor, 0, recording->block_count - 1);
         const CodeBlock *block = &recording->blocks[step->block];
         step->instructions =

@@ -27,7 +27,7 @@ struct RecordingWriter {
     GByteArray *scratch;
     Catalogue blocks;   /* the address, in 8 bytes, and then the rest */
     Catalogue patterns; /* the block and instructions, in 8 bytes, and then the accesses */
-    GArray *steps;      /* Step, without `accesses` */
+    GArray *steps;      /* RecordedStep, without `accesses` */
     GArray *symbols;
     GArray *chunks;
     GPtrArray *notes;
@@ -113,7 +113,7 @@ RecordingWriter *recording_writer_new(const char *path, const char *arch, const 
         .scratch = g_byte_array_new(),
         .blocks = catalogue_new(),
         .patterns = catalogue_new(),
-        .steps = g_array_new(false, false, sizeof(Step)),
+        .steps = g_array_new(false, false, sizeof(RecordedStep)),
         .symbols = g_array_new(false, false, sizeof(RecordedSymbol)),
         .chunks = g_array_new(false, false, sizeof(ChunkEntry)),
         .notes = g_ptr_array_new(),
@@ -181,7 +181,8 @@ uint32_t recording_writer_step(RecordingWriter *writer, uint32_t block, uint32_t
     }
     uint32_t index = catalogue_index(&writer->patterns, item);
     if (index == writer->steps->len) {
-        Step step = {.block = block, .instructions = instructions, .access_count = access_count};
+        RecordedStep step = {
+            .block = block, .instructions = instructions, .access_count = access_count};
         g_array_append_val(writer->steps, step);
     }
     return index;
@@ -213,7 +214,7 @@ void recording_writer_end_chunk(RecordingWriter *writer)
 
 bool recording_writer_run(RecordingWriter *writer, uint32_t step, const uint64_t *addresses)
 {
-    Step *known = &g_array_index(writer->steps, Step, step);
+    RecordedStep *known = &g_array_index(writer->steps, RecordedStep, step);
     known->runs++;
     if (chunk_encoder_add(writer->encoder, step, known, addresses))
         recording_writer_end_chunk(writer);
@@ -247,7 +248,7 @@ static void append_code(GByteArray *tables, const RecordingWriter *writer)
     }
     append_number(tables, writer->steps->len);
     for (guint i = 0; i < writer->steps->len; i++) {
-        const Step *step = &g_array_index(writer->steps, Step, i);
+        const RecordedStep *step = &g_array_index(writer->steps, RecordedStep, i);
         append_number(tables, step->block);
         append_number(tables, step->instructions);
         append_number(tables, step->runs);

@@ -18,6 +18,7 @@
 typedef struct {
     bool counts_queues; /* the model has load and store queues among its buffers */
     bool mechanisms;    /* a front end, split instructions, an issue width or top-down counts */
+    bool replays;       /* a stretch, with its misses; it is compiled in only where it is in use */
 } Features;
 
 #endif

@@ -11,6 +11,8 @@
 typedef struct {
     Instruction whole;
     bool needs_stack_sync;
+    bool names_stack_pointer;
+    int stack_growth;
     bool is_eliminated;
 } Draft;
 
@@ -19,6 +21,7 @@ typedef struct {
     const Machine *machine;
     Draft *drafts;
     int count;
+    bool is_program; /* its instructions are not in the order in which they run */
     Parts parts;
 } Lowering;
 

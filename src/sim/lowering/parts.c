@@ -24,6 +24,7 @@ static Parts whole_instructions(Arena *arena, const Kernel *kernel)
             (Part){.kind = PART_WHOLE, .instruction = i, .slots = uops, .is_main = true};
         parts.decodings[i] = (Decoding){.first_part = i,
                                         .part_count = 1,
+                                        .load_part = i,
                                         .decoded_uops = at_least_one,
                                         .queued_uops = at_least_one};
     }
@@ -55,7 +56,8 @@ Parts lower_to_parts(Arena *arena, const Machine *machine, const Kernel *kernel)
     Lowering lowering = {.arena = arena,
                          .machine = machine,
                          .drafts = ARENA_RAW_ARRAY(arena, Draft, kernel->count),
-                         .count = kernel->count};
+                         .count = kernel->count,
+                         .is_program = kernel->program != NULL};
     for (int i = 0; i < kernel->count; i++)
         lowering.drafts[i] = draft_of(arena, &kernel->instructions[i]);
 

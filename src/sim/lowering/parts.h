@@ -43,7 +43,14 @@ typedef struct {
     int part_count;
     int decoded_uops; /* 0 for a branch that is decoded with the instruction before it */
     int queued_uops;  /* entries of the micro-op queue */
+    int load_part;    /* or the last, if it has no such part */
     bool avoids_last_decoder;
+
+    /* In a program, what depends on the instructions before this one is left to the replay. */
+    int8_t stack_growth;
+    bool names_stack_pointer;
+    bool may_skip_sync; /* its first part, if the stack engine has no offset to add */
+    bool follows_atomics;
 } Decoding;
 
 typedef struct {
@@ -54,5 +61,16 @@ typedef struct {
 } Parts;
 
 Parts lower_to_parts(Arena *arena, const Machine *machine, const Kernel *kernel);
+
+/* Writes what a load waits for to get its data from a store, whose last part is `distance` before
+ * it. Returns how many that are, at most two. */
+int dependences_on_store(const Machine *machine, const Parts *parts, int store, int distance,
+                         bool forwards, Dependence *dependences);
+
+/* The cycles by which such a load is faster than one from the cache, or 0. */
+int forwarding_gain(const Machine *machine, bool forwards);
+
+/* No dependence through memory has a longer lag. */
+int64_t longest_memory_lag(const Mechanisms *mechanisms);
 
 #endif

@@ -3,8 +3,6 @@
 
 #include "sim/lowering/draft.h"
 
-enum { FAST_DISPLACEMENT_END = 2048 };
-
 /* No scheduling model has a write resource with this number. */
 #define LOADED_POINTER UINT_MAX
 
@@ -83,7 +81,7 @@ void speed_up_pointer_chases(Lowering *lowering)
             for (int w = 0; w < whole->write_count; w++)
                 if (whole->writes[w].latency >= lowering->machine->basics.load_latency)
                     whole->writes[w].write_resource = LOADED_POINTER;
-        if (load->index || load->displacement < 0 || load->displacement >= FAST_DISPLACEMENT_END)
+        if (load->index || !has_small_displacement(load))
             continue;
         for (Read *read = whole->reads; read < whole->reads + whole->read_count; read++) {
             if (read->is_address && read->reg == load->base) {

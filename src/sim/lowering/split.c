@@ -219,7 +219,10 @@ static void split_instruction(Lowering *lowering, int index)
     Instruction *whole = &draft->whole;
     Parts *parts = &lowering->parts;
     Decoding *decoding = &parts->decodings[index];
-    decoding->first_part = parts->work.count;
+    *decoding = (Decoding){.first_part = parts->work.count,
+                           .stack_growth = (int8_t)draft->stack_growth,
+                           .names_stack_pointer = draft->names_stack_pointer,
+                           .may_skip_sync = draft->needs_stack_sync && lowering->is_program};
     if (draft->needs_stack_sync)
         add_stack_sync(lowering, index);
 
@@ -233,6 +236,7 @@ static void split_instruction(Lowering *lowering, int index)
         add_part(lowering, index, PART_WHOLE);
 
     const int last = parts->work.count - 1;
+    decoding->load_part = parts->parts[first].kind == PART_LOAD ? first : last;
     const bool computes_before_store = last > first && anatomy.computes && anatomy.store;
     parts->parts[last - computes_before_store].is_main = true;
     const int slots =
@@ -247,7 +251,9 @@ static void split_instruction(Lowering *lowering, int index)
 
 void split_instructions(Lowering *lowering)
 {
-    const int most = MAX_PARTS * lowering->count;
+    int most = 0;
+    for (const Draft *draft = lowering->drafts; draft < lowering->drafts + lowering->count; draft++)
+        most += draft->whole.may_load || draft->whole.may_store ? MAX_PARTS : 2;
     lowering->parts =
         (Parts){.work.instructions = ARENA_RAW_ARRAY(lowering->arena, Instruction, most),
                 .parts = ARENA_RAW_ARRAY(lowering->arena, Part, most),

@@ -11,9 +11,11 @@ static bool is_stack_pointer(const Machine *machine, RegisterId reg)
     return reg == machine->stack_pointer;
 }
 
-/* In words. A call's push is undone by the return of the function, which is not simulated. */
-static int stack_growth(const Instruction *instruction)
+/* In words. In a loop, a call's push is undone by a return that is not simulated. */
+static int stack_growth(const Lowering *lowering, const Instruction *instruction)
 {
+    if (instruction->operation == OPERATION_CALL)
+        return lowering->is_program && instruction->may_store;
     const bool pops =
         instruction->operation == OPERATION_POP ||
         (instruction->operation == OPERATION_RETURN && find_access(instruction, false));
@@ -44,21 +46,20 @@ static void leave_to_engine(const Machine *machine, Instruction *whole)
 
 /* An instruction that names the stack pointer needs its true value, so an extra micro-op first adds
  * the offset, unless that is 0. Returns the offset after the instruction. */
-static int meet_stack_pointer(const Machine *machine, Draft *draft, int offset)
+static int meet_stack_pointer(const Lowering *lowering, Draft *draft, int offset)
 {
     const Instruction *whole = &draft->whole;
-    if (stack_growth(whole) || whole->operation == OPERATION_CALL)
-        return offset + stack_growth(whole);
-    for (int r = 0; r < whole->read_count; r++) {
-        if (is_stack_pointer(machine, whole->reads[r].reg)) {
-            draft->needs_stack_sync = offset != 0;
-            return 0;
-        }
-    }
+    draft->stack_growth = stack_growth(lowering, whole);
+    if (draft->stack_growth || whole->operation == OPERATION_CALL)
+        return offset + draft->stack_growth;
+    bool reads = false;
+    for (int r = 0; r < whole->read_count; r++)
+        reads |= is_stack_pointer(lowering->machine, whole->reads[r].reg);
+    draft->needs_stack_sync = reads && (offset != 0 || lowering->is_program);
+    draft->names_stack_pointer = reads;
     for (int w = 0; w < whole->write_count; w++)
-        if (is_stack_pointer(machine, whole->writes[w].reg))
-            return 0;
-    return offset;
+        draft->names_stack_pointer |= is_stack_pointer(lowering->machine, whole->writes[w].reg);
+    return draft->names_stack_pointer ? 0 : offset;
 }
 
 void apply_stack_engine(Lowering *lowering)
@@ -70,8 +71,8 @@ void apply_stack_engine(Lowering *lowering)
     int offset = 0;
     for (int pass = 0; pass < 2; pass++)
         for (int i = 0; i < lowering->count; i++)
-            offset = meet_stack_pointer(machine, &lowering->drafts[i], offset);
+            offset = meet_stack_pointer(lowering, &lowering->drafts[i], offset);
     for (int i = 0; i < lowering->count; i++)
-        if (stack_growth(&lowering->drafts[i].whole))
+        if (lowering->drafts[i].stack_growth)
             leave_to_engine(machine, &lowering->drafts[i].whole);
 }

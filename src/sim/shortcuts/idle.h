@@ -10,17 +10,28 @@ HOT int64_t next_retirement(const Simulator *simulator)
     return window->head < window->tail ? entry_at(window, window->head)->done + 1 : NEVER;
 }
 
-/* The next cycle in which something retires or wakes, or a unit comes free; NEVER if none does. */
-HOT int64_t next_event(const Simulator *simulator)
+/* The next cycle in which something happens that is not on the timing wheel. */
+HOT int64_t next_appointment(const Simulator *simulator, Features features)
 {
     const int64_t retirement = next_retirement(simulator);
+    if (!features.replays)
+        return retirement;
+    const int64_t resumes_at = simulator->state.front_end.resumes_at;
+    return smaller(smaller(retirement, next_commit(simulator)),
+                   resumes_at > simulator->now ? resumes_at : NEVER);
+}
+
+/* The next cycle in which something retires or wakes, or a unit comes free; NEVER if none does. */
+HOT int64_t next_event(const Simulator *simulator, Features features)
+{
+    const int64_t appointment = next_appointment(simulator, features);
     int64_t cycle = simulator->now + 1;
-    for (; cycle < retirement; cycle++) {
+    for (; cycle < appointment; cycle++) {
         const Bucket *bucket = bucket_at(&simulator->window, cycle);
         if (bucket->released | (uintptr_t)bucket->woken)
             break;
         if (RARELY(cycle - simulator->now > simulator->horizon))
-            return smaller(retirement, NEVER);
+            return smaller(appointment, NEVER);
     }
     return cycle;
 }
@@ -36,9 +47,9 @@ static inline void report_stuck(Simulator *simulator)
 
 /* For a cycle after which dispatch and the front end wait for the back end. In the cycles before
  * the one returned, dispatch stalls as it just did and nothing else happens. */
-HOT int64_t next_busy_cycle(Simulator *simulator)
+HOT int64_t next_busy_cycle(Simulator *simulator, Features features)
 {
-    const int64_t event = next_event(simulator);
+    const int64_t event = next_event(simulator, features);
     if (event == simulator->now + 1 || can_issue(simulator))
         return simulator->now + 1;
     if (RARELY(event == NEVER)) {

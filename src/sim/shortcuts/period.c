@@ -32,24 +32,11 @@ void period_start(Simulator *simulator)
     period->salt += GOLDEN_RATIO;
 }
 
-/* Brings the cycles, the peaks and the waits of instances in flight up to the end of this cycle. */
-static void settle(Simulator *simulator)
-{
-    simulator->counters.tallies->cycles = simulator->now + 1;
-    if (simulator->plan.machine->in_order)
-        return;
-    int64_t *peaks = simulator->counters.peaks.structures;
-    for (int s = 0; s < simulator->plan.structure_count; s++)
-        peaks[s] = larger(peaks[s], fill_of(simulator, &simulator->peak, s));
-    memset(&simulator->peak, 0, sizeof simulator->peak);
-    counters_settle(&simulator->counters, &simulator->window, simulator->now, simulator->observed);
-}
-
 static void set_mark(Simulator *simulator)
 {
     Period *period = &simulator->period;
     Counters *counters = &simulator->counters;
-    settle(simulator);
+    settle_counters(simulator);
     gauges_raise(&period->earlier_peaks, &counters->peaks, simulator->plan.structure_count);
     counters->peaks = (Gauges){0};
     period->mark.visit = period->visits;
@@ -133,7 +120,7 @@ static int64_t skip_periods(Simulator *simulator)
 /* The stretch since the mark is one period. */
 static int64_t use_period(Simulator *simulator)
 {
-    settle(simulator);
+    settle_counters(simulator);
     if (!is_steady(simulator))
         return skip_periods(simulator);
     keep_since_mark(simulator);
@@ -258,7 +245,7 @@ void period_finish(Simulator *simulator)
     Period *period = &simulator->period;
     Counters *counters = &simulator->counters;
     if (period->phase != PERIOD_MEASURED)
-        settle(simulator);
+        settle_counters(simulator);
     gauges_raise(&counters->peaks, &period->earlier_peaks, simulator->plan.structure_count);
     const size_t count = simulator->outcome.extrapolated ? counters->tally_count : 0;
     const int64_t times = period->times;

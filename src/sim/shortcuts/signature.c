@@ -3,8 +3,9 @@
 #include <string.h>
 
 /* State is compared whole, but these are not. When one of them grows, add the new member here if it
- * can change the timing of a later cycle, and then correct its size. */
-_Static_assert(sizeof(RobEntry) == 72 && sizeof(Link) == 24 && sizeof(Bucket) == 32 &&
+ * can change the timing of a later cycle, and then correct its size. A replay seeks no
+ * period, so what only that uses is left out. */
+_Static_assert(sizeof(RobEntry) == 88 && sizeof(Link) == 24 && sizeof(Bucket) == 32 &&
                    sizeof(Window) == 128 && sizeof(Selector) == 24 && sizeof(Mapping) == 24 &&
                    sizeof(Units) == 5720,
                "the signature must cover all new state");

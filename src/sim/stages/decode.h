@@ -35,7 +35,7 @@ HOT FrontEndLimit decoder_limit(const Mechanisms *limits, const DecodeGroup *so_
 }
 
 HOT FrontEndLimit limit_on(const Simulator *simulator, const Fetch *next, const DecodeGroup *so_far,
-                           bool from_cache, FrontEndLimit fetch_limit)
+                           bool from_cache, FrontEndLimit fetch_limit, Features features)
 {
     const Mechanisms *limits = &simulator->plan.machine->mechanisms;
     const FrontEnd *front = &simulator->state.front_end;
@@ -43,6 +43,10 @@ HOT FrontEndLimit limit_on(const Simulator *simulator, const Fetch *next, const 
         front->uop_queue_used + uop_queue_charge(simulator, next->queued_uops) >
             simulator->uop_queue_size)
         return BOUND_BY_UOP_QUEUE;
+    if (features.replays && RARELY(next->gates))
+        return limit_of_gates(next->gates);
+    if (features.replays && RARELY(next->is_in_uop_cache != from_cache))
+        return from_cache ? BOUND_BY_UOP_CACHE_WIDTH : BOUND_BY_DECODE_WIDTH;
     if (so_far->taken_branches == limits->taken_branches)
         return !from_cache && !front->predecoded && simulator->source.has_more_blocks_than_jumps
                    ? fetch_limit
@@ -61,7 +65,8 @@ HOT FrontEndLimit limit_on(const Simulator *simulator, const Fetch *next, const 
  * that same rate, and the switch costs a penalty. It enters the queue at once, and the front end
  * stands still for the rest of that time. The micro-op cache may begin an instruction with any
  * width that is left, and takes the excess from the next cycle. */
-HOT FrontEndStep decode(Simulator *simulator, bool from_cache, FrontEndLimit fetch_limit)
+HOT FrontEndStep decode(Simulator *simulator, bool from_cache, FrontEndLimit fetch_limit,
+                        Features features)
 {
     const Mechanisms *limits = &simulator->plan.machine->mechanisms;
     FrontEnd *front = &simulator->state.front_end;
@@ -72,7 +77,8 @@ HOT FrontEndStep decode(Simulator *simulator, bool from_cache, FrontEndLimit fet
     DecodeGroup so_far = {.uops = front->owed_uops};
     for (;;) {
         const Fetch *next = front->to_decode;
-        const FrontEndLimit limit = limit_on(simulator, next, &so_far, from_cache, fetch_limit);
+        const FrontEndLimit limit =
+            limit_on(simulator, next, &so_far, from_cache, fetch_limit, features);
         if (limit != NO_LIMIT) {
             front->owed_uops = from_cache ? larger(so_far.uops - limits->uop_cache_width, 0) : 0;
             return (FrontEndStep){limit, so_far.instructions || so_far.uops};
@@ -94,13 +100,24 @@ HOT FrontEndStep decode(Simulator *simulator, bool from_cache, FrontEndLimit fet
     }
 }
 
-HOT FrontEndStep run_front_end(Simulator *simulator)
+/* In a cycle, instructions come either from the micro-op cache or from the decoders. */
+HOT FrontEndStep run_front_end(Simulator *simulator, Features features)
 {
-    if (simulator->source.is_in_uop_cache)
-        return decode(simulator, true, NO_LIMIT);
-    const FrontEndStep fetched = fetch(simulator);
-    const FrontEndStep decoded = decode(simulator, false, fetched.limit);
-    return (FrontEndStep){decoded.limit, fetched.moved || decoded.moved};
+    FrontEnd *front = &simulator->state.front_end;
+    if (features.replays && RARELY(is_stopped(simulator)) && !pass_gates(simulator))
+        return (FrontEndStep){(FrontEndLimit)front->stopped_by, false};
+    if (!front->to_decode->is_in_uop_cache) {
+        const FrontEndStep fetched = fetch(simulator, features);
+        const FrontEndStep decoded = decode(simulator, false, fetched.limit, features);
+        return (FrontEndStep){decoded.limit, fetched.moved || decoded.moved};
+    }
+    const FrontEndStep delivered = decode(simulator, true, NO_LIMIT, features);
+    if (features.replays && RARELY(!front->to_decode->is_in_uop_cache)) {
+        front->to_predecode = front->to_decode;
+        front->block_offset =
+            front->to_decode->address % simulator->plan.machine->mechanisms.fetch_bytes;
+    }
+    return delivered;
 }
 
 #endif

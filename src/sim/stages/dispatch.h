@@ -17,8 +17,24 @@ HOT bool has_front_end(const Simulator *simulator, Features features)
     return features.mechanisms && simulator->uop_queue_size;
 }
 
-HOT void bind_edges(Window *window, RobEntry *entry, const Instance *instance)
+/* For a producer that has issued. A loop has edges only where the plain sum holds; a replay has
+ * them everywhere, and so follows input_due where a value is due after its writer completes. */
+HOT int64_t edge_due(const Simulator *simulator, const Edge *edge, const RobEntry *producer,
+                     Features features)
 {
+    if (!features.replays || !RARELY(edge->is_early | (edge->lag > 0) | (edge->advance < 0)) ||
+        !edge->is_register)
+        return producer->done + edge->lag;
+    const int64_t done = producer->done - (edge->is_early ? producer->delay : 0);
+    if (simulator->window.tail - edge->distance < simulator->window.head)
+        return edge->advance ? done - edge->advance : 0;
+    return larger(done, simulator->now) + edge->lag;
+}
+
+HOT void bind_edges(Simulator *simulator, RobEntry *entry, const Instance *instance,
+                    Features features)
+{
+    Window *window = &simulator->window;
     const int64_t tail = window->tail;
     Link *link = first_free_link(window);
     int64_t due = 0;
@@ -26,8 +42,10 @@ HOT void bind_edges(Window *window, RobEntry *entry, const Instance *instance)
     for (const Edge *edge = instance->edges; edge != instance->edges_end; edge++) {
         RobEntry *producer = entry_at(window, tail - edge->distance);
         if (producer->done != NEVER) {
-            due = larger(due, producer->done + edge->lag);
+            due = larger(due, edge_due(simulator, edge, producer, features));
         } else {
+            if (features.replays)
+                link->is_early = edge->is_early;
             link_consumer(link++, producer, entry, edge->lag);
             raise_priority(producer, edge->gain);
             waiting++;
@@ -79,6 +97,10 @@ HOT void enter(Simulator *simulator, int slots, Features features)
     entry->consumers = NULL;
     entry->previous = NULL;
     entry->latency = (int32_t)instance->latency;
+    if (features.replays || GENERAL) {
+        entry->delay = instance->delay;
+        entry->waits = instance->waits;
+    }
     capacity_take(simulator, op);
     if (features.counts_queues)
         simulator->counters.queue_levels += op->queue_entries;
@@ -86,7 +108,7 @@ HOT void enter(Simulator *simulator, int slots, Features features)
         simulator->state.held ^= op->eliminated ? 0 : op->holds;
         bind_dependences(simulator, entry, instance);
     } else {
-        bind_edges(window, entry, instance);
+        bind_edges(simulator, entry, instance, features);
     }
     if (OBSERVED)
         announce_dispatch(simulator, entry, &instance->renaming, slots);
@@ -102,7 +124,7 @@ HOT void enter(Simulator *simulator, int slots, Features features)
         start(simulator, entry, features);
     } else {
         /* Listeners hear the very cycle in which it becomes ready. */
-        schedule(simulator, entry, simulator->now + !OBSERVED);
+        schedule(simulator, entry, simulator->now + !OBSERVED, features);
     }
 }
 

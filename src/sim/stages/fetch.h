@@ -2,7 +2,8 @@
 #ifndef MCA_SWEEP_SIM_STAGES_FETCH_H
 #define MCA_SWEEP_SIM_STAGES_FETCH_H
 
-#include "sim/state.h"
+#include "sim/builds/build.h"
+#include "sim/stages/redirect.h"
 
 /* What a stage of the front end did in a cycle. */
 typedef struct {
@@ -13,8 +14,8 @@ typedef struct {
 /* The predecoder sees one aligned block in a cycle, and an instruction belongs to the block in
  * which it ends. One whose opcode lies in the block before takes up a place there too. A prefix
  * that changes an instruction's length stalls the following cycles. A taken branch ends the block,
- * and its target is aligned. The instruction queue is as long as the micro-op queue. */
-HOT FrontEndStep fetch(Simulator *simulator)
+ * and in a loop its target is aligned. The instruction queue is as long as the micro-op queue. */
+HOT FrontEndStep fetch(Simulator *simulator, Features features)
 {
     const Mechanisms *limits = &simulator->plan.machine->mechanisms;
     FrontEnd *front = &simulator->state.front_end;
@@ -24,6 +25,8 @@ HOT FrontEndStep fetch(Simulator *simulator)
     }
     for (int marked = 0;; marked++) {
         const Fetch *next = front->to_predecode;
+        if (features.replays && (next->gates || next->is_in_uop_cache))
+            return (FrontEndStep){BOUND_BY_FETCH_BYTES, marked > 0};
         const bool is_spent = marked == limits->predecode_width;
         if (front->block_offset + next->bytes > limits->fetch_bytes) {
             if (is_spent && front->block_offset + next->prefix_bytes < limits->fetch_bytes)
@@ -41,7 +44,7 @@ HOT FrontEndStep fetch(Simulator *simulator)
         front->block_offset += next->bytes;
         front->predecode_wait += next->prefix_penalty;
         if (next->is_taken_branch && next->bytes) {
-            front->block_offset = 0;
+            front->block_offset = features.replays ? next->next->address % limits->fetch_bytes : 0;
             return (FrontEndStep){BOUND_BY_FETCH_BYTES, true};
         }
     }

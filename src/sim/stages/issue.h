@@ -2,7 +2,7 @@
 #ifndef MCA_SWEEP_SIM_STAGES_ISSUE_H
 #define MCA_SWEEP_SIM_STAGES_ISSUE_H
 
-#include "sim/stages/capacity.h"
+#include "sim/stages/memory.h"
 #include "sim/stages/wake_up.h"
 
 HOT int class_words(const Simulator *simulator)
@@ -15,15 +15,18 @@ HOT void start(Simulator *simulator, RobEntry *entry, Features features)
 {
     const Op *op = entry->op;
     Counters *counters = &simulator->counters;
-    entry->done = simulator->now + entry->latency;
+    const int64_t latency = entry->latency + (features.replays ? entry->delay : 0);
+    entry->done = simulator->now + latency;
 
     capacity_free(simulator, op, CAPACITY_FREED_AT_ISSUE);
     simulator->cycle.issued_uops += op->uops;
     count_wait(counters, op, WAIT_QUEUED, simulator->now - entry->queued_since);
-    if (features.counts_queues && entry->latency)
+    if (features.counts_queues && latency)
         bucket_at(&simulator->window, entry->done)->queue_entries += op->queue_entries;
     else if (features.counts_queues)
         counters->queue_levels -= op->queue_entries;
+    if (features.replays && RARELY(entry->waits.kinds))
+        request_lines(simulator, entry);
 
     if (GENERAL) {
         UnitUses taken;
@@ -87,7 +90,7 @@ static inline void issue_within_width(Simulator *simulator, Features features)
     for (RobEntry *entry; spent < width && (entry = select_next(simulator));) {
         spent += entry->op->work->use_count ? entry->op->uops : 0;
         start(simulator, entry, features);
-        tell_consumers(simulator, entry);
+        tell_consumers(simulator, entry, features);
     }
     simulator->state.issue_carry = larger(spent - width, 0);
     simulator->cycle.issued_uops -= simulator->state.issue_carry;
@@ -103,7 +106,7 @@ HOT void issue(Simulator *simulator, Features features)
     }
     for (RobEntry *entry; (entry = select_next(simulator));) {
         start(simulator, entry, features);
-        tell_consumers(simulator, entry);
+        tell_consumers(simulator, entry, features);
     }
 }
 

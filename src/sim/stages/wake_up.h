@@ -24,30 +24,34 @@ HOT void make_ready(Simulator *simulator, RobEntry *entry)
 /* For an instance whose producers have all issued. `next_issue` is the first cycle in which it
  * could issue. It is ready now if its inputs are due by then, and otherwise waits on the timing
  * wheel. */
-HOT void schedule(Simulator *simulator, RobEntry *entry, int64_t next_issue)
+HOT void schedule(Simulator *simulator, RobEntry *entry, int64_t next_issue, Features features)
 {
     if (entry->due <= next_issue) {
         make_ready(simulator, entry);
         return;
     }
-    INVARIANT(entry->due - simulator->now <= simulator->horizon);
-    Bucket *bucket = bucket_at(&simulator->window, entry->due);
+    const int64_t furthest = simulator->now + simulator->horizon;
+    INVARIANT(features.replays || entry->due <= furthest);
+    Bucket *bucket = bucket_at(&simulator->window,
+                               features.replays ? smaller(entry->due, furthest) : entry->due);
     entry->next = bucket->woken;
     bucket->woken = entry;
 }
 
 /* For an instance that has just issued, and so knows when it completes. */
-HOT void tell_consumers(Simulator *simulator, const RobEntry *entry)
+HOT void tell_consumers(Simulator *simulator, const RobEntry *entry, Features features)
 {
     const int64_t done = entry->done;
     for (const Link *link = entry->consumers; link; link = link->next) {
         RobEntry *consumer = link->consumer;
         if (GENERAL)
             resolve_link(simulator, entry, link);
+        else if (features.replays && RARELY(link->is_early))
+            consumer->due = larger(consumer->due, done - entry->delay + link->lag);
         else
             consumer->due = larger(consumer->due, done + link->lag);
         if (--consumer->waiting == 0)
-            schedule(simulator, consumer, simulator->now);
+            schedule(simulator, consumer, simulator->now, features);
     }
 }
 
@@ -68,7 +72,10 @@ HOT void wake_up(Simulator *simulator, Features features)
         announce_completions(simulator, due.finished);
     for (RobEntry *entry = due.woken, *next; entry; entry = next) {
         next = entry->next;
-        make_ready(simulator, entry);
+        if (features.replays)
+            schedule(simulator, entry, simulator->now, features);
+        else
+            make_ready(simulator, entry);
     }
 }
 

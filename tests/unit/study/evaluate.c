@@ -106,7 +106,7 @@ TEST(a_batch_has_the_values_of_a_results_file_and_outlasts_its_study)
         if (batch_variable(batch, i)->type != VALUE_TEXT)
             compare_with_file(batch, batch_variable(batch, i), file);
     for (int i = 0; i < variable_count; i++)
-        CU_ASSERT(variable_is_along(&variables[i], DIMENSION_CURVE) ||
+        CU_ASSERT(variable_is_along(&variables[i], DIMENSION_CURVE) || variables[i].is_of_misses ||
                   batch_find(batch, variables[i].name, NULL));
     g_remove(path);
     g_rmdir(folder);

@@ -52,8 +52,8 @@ static Recording *collect(const GArray *events, Collected *collected)
 static uint64_t bytes_touched(const Recording *recording)
 {
     uint64_t bytes = 0;
-    for (const Step *step = recording->steps; step < recording->steps + recording->step_count;
-         step++)
+    for (const RecordedStep *step = recording->steps;
+         step < recording->steps + recording->step_count; step++)
         for (uint32_t i = 0; i < step->access_count; i++)
             bytes += step->runs * step->accesses[i].bytes;
     return bytes;

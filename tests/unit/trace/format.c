@@ -64,7 +64,7 @@ TEST(a_recording_reads_back_as_it_was_written)
     g_autoptr(ChunkReader) reader = chunk_reader_new(recording, NULL);
     uint64_t run = 0, instructions = 0, wrong = 0;
     for (uint32_t index = 0; index < recording->chunk_count; index++) {
-        Chunk chunk;
+        RecordedChunk chunk;
         CU_ASSERT_FATAL(chunk_reader_read(reader, index, &chunk, NULL));
         CU_ASSERT_EQUAL(chunk.first_instruction, instructions);
         for (uint32_t i = 0; i < chunk.step_count; i++) {
@@ -128,7 +128,7 @@ TEST(a_recording_that_changes_after_it_is_opened_is_noticed)
     CU_ASSERT_STRING_NOT_EQUAL(recording->hash, other->hash);
     g_autoptr(ChunkReader) reader = chunk_reader_new(recording, NULL);
     g_autoptr(GError) error = NULL;
-    CU_ASSERT_FATAL(!chunk_reader_read(reader, 0, &(Chunk){0}, &error));
+    CU_ASSERT_FATAL(!chunk_reader_read(reader, 0, &(RecordedChunk){0}, &error));
     CU_ASSERT(strstr(error->message, "changed while it was in use") != NULL);
     g_unlink(path);
 }
@@ -219,7 +219,7 @@ TEST(a_recording_of_format_1_opens_whole)
     CU_ASSERT_EQUAL(recording->instructions, 7005);
     CU_ASSERT_STRING_EQUAL(recording->symbols[1].name, "copy");
     g_autoptr(ChunkReader) reader = chunk_reader_new(recording, NULL);
-    Chunk chunk;
+    RecordedChunk chunk;
     CU_ASSERT_FATAL(chunk_reader_read(reader, 0, &chunk, NULL));
     /* Each round calls, loads, stores and returns. */
     CU_ASSERT_EQUAL_FATAL(recording->chunks[0].address_count, 4000);

@@ -63,7 +63,7 @@ static inline bool tables_keep_their_promises(const Recording *recording)
 {
     bool kept = recording->instructions && !recording->notes[recording->note_count];
     for (uint32_t i = 0; i < recording->step_count; i++) {
-        const Step *step = &recording->steps[i];
+        const RecordedStep *step = &recording->steps[i];
         if (step->block >= recording->block_count)
             return false;
         const CodeBlock *block = &recording->blocks[step->block];
@@ -93,7 +93,7 @@ static inline Reading read_whole(const char *path)
     g_autoptr(ChunkReader) reader = chunk_reader_new(recording, NULL);
     uint64_t instructions = 0;
     for (uint32_t index = 0; index < recording->chunk_count; index++) {
-        Chunk chunk;
+        RecordedChunk chunk;
         if (!chunk_reader_read(reader, index, &chunk, &error))
             return g_str_has_prefix(error->message, path) ? CHUNK_REFUSED : READ_WRONGLY;
         uint64_t addresses = 0;

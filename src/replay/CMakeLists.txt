@@ -1,0 +1,1 @@
+add_folder(replay USES sim trace LIBRARIES GSL::gsl)

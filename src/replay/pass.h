@@ -1,0 +1,43 @@
+/* One pass through a recording with the caches and the predictor of one geometry. It hands out the
+ * windows in turn, and keeps everything warm between them. */
+#ifndef MCA_SWEEP_REPLAY_PASS_H
+#define MCA_SWEEP_REPLAY_PASS_H
+
+#include "model/program.h"
+#include "replay/window.h"
+#include "sim/simulator.h"
+
+/* Lengths in instructions. A part of a window ends with the block in which it reaches its length.
+ */
+enum {
+    WINDOW_LEAD_IN = 1000,
+    WINDOW_MEASURED = 4000,
+    WINDOW_TAIL = 500,
+    AUTO_WINDOWS = 480,
+    WHOLE_WINDOW = 1 << 20 /* where every instruction is simulated, and nothing overlaps */
+};
+
+/* How many windows stand for the program, or 0 if they would be so many that all of it is run. */
+int64_t sampled_windows(const Program *program);
+
+/* What befell one site in the whole run. */
+typedef struct {
+    int64_t misses[CACHE_LEVELS]; /* of its data, and under CACHE_L1I of its code */
+    int64_t mispredicts;
+} SiteEvents;
+
+typedef struct Pass Pass;
+
+/* `kernel` is lowered for the stock machine. `sites`, by site, and `stop` may be NULL. */
+Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, SiteEvents *sites,
+               const StopFlag *stop);
+void pass_free(Pass *pass);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pass, pass_free)
+
+/* False after the last, when the pass has reached the end of the recording or has failed. */
+bool pass_next_window(Pass *pass, DetailedWindow *window);
+
+Failure pass_failure(const Pass *pass);
+EventCounts pass_events(const Pass *pass); /* so far */
+
+#endif
