@@ -166,7 +166,7 @@ bool parse_binary_number(const char *text, double *value)
     *prefix = '\0';
     if (!is_unit || !parse_number(number, value))
         return false;
-    *value = ldexp(*value, 10 * power);
+    *value = round(ldexp(*value, 10 * power));
     return isfinite(*value);
 }
 
