@@ -206,3 +206,13 @@ void add_finding(Calibration *calibration, Finding finding, const Kernel *kernel
     }
     put_finding(calibration->findings, finding);
 }
+
+void raise_to(Calibration *calibration, const char *name, double least, const char *reason)
+{
+    Finding finding = {.parameter = named_parameter(calibration, "%s", name), .spread = NAN};
+    finding.value = fmin(least, (double)parameter_row(&finding.parameter)->maximum);
+    if (value_under(calibration, calibration->settings, &finding.parameter, NULL) >= finding.value)
+        return;
+    finding.evidence = g_strconcat("not timed, but ", reason, NULL);
+    add_finding(calibration, finding, NULL);
+}

@@ -74,6 +74,9 @@ double best_value(Calibration *calibration, const Parameter *parameter, int leas
  * and fills in the section and the default. */
 void add_finding(Calibration *calibration, Finding finding, const Kernel *kernel);
 
+/* For a size that no probe shows, but that must not keep the model from what was measured. */
+void raise_to(Calibration *calibration, const char *name, double least, const char *reason);
+
 /* The stages, in the order in which they run. */
 void calibrate_core(Calibration *calibration);
 void calibrate_window(Calibration *calibration);

@@ -127,22 +127,6 @@ static double choose_value(Calibration *calibration, const Property *property,
     return gain < -LEAST_GAIN || is_hidden ? present : value;
 }
 
-/* No probe shows these apart from dispatch, but what it takes must get through them. */
-static void widen_with_dispatch(Calibration *calibration)
-{
-    static const char *const NAMES[] = {"retire_width", "uop_cache_width"};
-    const int width = calibrated_machine(calibration).sizes[SIZE_DISPATCH_WIDTH];
-    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++) {
-        Finding finding = {.parameter = named_parameter(calibration, "%s", NAMES[i]),
-                           .value = width,
-                           .spread = NAN};
-        if (value_under(calibration, calibration->settings, &finding.parameter, NULL) >= width)
-            continue;
-        finding.evidence = g_strdup("not timed, but no less than dispatch_width");
-        add_finding(calibration, finding, NULL);
-    }
-}
-
 static void settle(Calibration *calibration, const Property *property, Probe **probes, int count)
 {
     const Probe *shown = property->method == BY_RATE ? fastest_of(probes, count) : probes[0];
@@ -155,8 +139,10 @@ static void settle(Calibration *calibration, const Property *property, Probe **p
                                      usable_first(probes, count));
     calibration->section = property->section;
     add_finding(calibration, finding, NULL);
-    if (!finding.obstacle && finding.parameter.kind == PARAMETER_DISPATCH_WIDTH)
-        widen_with_dispatch(calibration);
+    if (!finding.obstacle && finding.parameter.kind == PARAMETER_DISPATCH_WIDTH) {
+        raise_to(calibration, "retire_width", finding.value, "no less than dispatch_width");
+        raise_to(calibration, "uop_cache_width", finding.value, "no less than dispatch_width");
+    }
 }
 
 /* A model may have vector loads and stores compete for a unit where the core does not. One more is

@@ -173,6 +173,20 @@ static void add_cache_findings(Calibration *calibration, const MemorySurvey *sur
     }
 }
 
+/* By Little's law, a stream has its bandwidth times the latency on the way. */
+static void sustain_streams(Calibration *calibration, const MemorySurvey *survey)
+{
+    static const char REASON[] = "a stream needs so many lines on the way for that bandwidth";
+    const Figure latency = figure_of_walk(survey, &survey->hits[IN_MEMORY]);
+    const Figure pace = figure_of_walk(survey, &survey->streams[IN_MEMORY]);
+    if (survey->rounds < FEWEST_ROUNDS || latency.steadiness != STEADY || pace.steadiness != STEADY)
+        return;
+    const double lines = ceil(latency.cycles / pace.cycles);
+    raise_to(calibration, "prefetch_distance", lines, REASON);
+    raise_to(calibration, "l2.mshrs", lines, REASON);
+    raise_to(calibration, "l3.mshrs", lines, REASON);
+}
+
 void add_memory_findings(Calibration *calibration, const MemorySurvey *survey)
 {
     const StatedCache *l1i = &survey->l1i;
@@ -185,6 +199,7 @@ void add_memory_findings(Calibration *calibration, const MemorySurvey *survey)
         add_cache_findings(calibration, survey, place);
     find_speed(calibration, survey, IN_MEMORY, true);
     find_speed(calibration, survey, IN_MEMORY, false);
+    sustain_streams(calibration, survey);
 }
 
 void calibrate_memory(Calibration *calibration)

@@ -5,6 +5,7 @@ An error is |predicted - measured| / measured. Calibration sees none of this cod
 
 import argparse
 import csv
+import math
 import os
 import statistics
 import subprocess
@@ -18,6 +19,7 @@ from programs import ENVIRONMENT, Program, real_programs, write_inputs
 from recordings import record
 
 MODELS = ["llvm", "hardware", "calibrated"]
+REPEATS = 10
 
 # QEMU has no AVX-512, so the C library must not choose it when a program is timed either.
 WITHOUT_AVX512 = "glibc.cpu.hwcaps=-AVX512F,-AVX512CD,-AVX512BW,-AVX512DQ,-AVX512VL"
@@ -62,6 +64,21 @@ def report_loops(bench: Bench, cpu: str, overlay: Path, repeats: int) -> None:
             rows[-1] += [str(len(errors)), *summary(errors)]
     print_table("Compiled loops", [["Model", "Held out", "Median error", "Mean", "Studied",
                                     "Median error", "Mean"], *rows])
+
+
+def report_repeats(bench: Bench) -> None:
+    kernels = sorted((ROOT / "configs/kernels/skylake").glob("*.s"))
+    rows = [row for _ in range(REPEATS)
+            for row in csv.DictReader(bench.run("measure", "--loop", *kernels).splitlines())]
+    steady: dict[str, list[float]] = {}
+    for row in rows:
+        if not row["error"] and not row["unsteady"]:
+            steady.setdefault(row["kernel"], []).append(float(row["cycles_per_iteration"]))
+    ranges = [max(cycles) / min(cycles) - 1 for cycles in steady.values()] or [math.nan]
+    print_table(f"{REPEATS} runs of measure on {len(kernels)} loops",
+                [["Rows", "Steady", "Median range of a loop's steady rows", "Largest"],
+                 [str(len(rows)), str(sum(map(len, steady.values()))),
+                  f"{statistics.median(ranges):.1%}", f"{max(ranges):.1%}"]])
 
 
 def time_once(program: Program, folder: Path) -> tuple[float, float]:
@@ -137,8 +154,8 @@ def main() -> None:
                         help="judge this one, and do not calibrate")
     parser.add_argument("--cpu", default="native",
                         help="start from this model, as if LLVM had borrowed it for the host")
-    parser.add_argument("--only", choices=["loops", "programs"])
-    parser.add_argument("--repeats", type=int, default=2, metavar="N",
+    parser.add_argument("--only", choices=["repeats", "loops", "programs"])
+    parser.add_argument("--timings", type=int, default=2, metavar="N",
                         help="timings of each loop, of which the least counts (2)")
     parser.add_argument("--rounds", type=int, default=60, metavar="N",
                         help="runs of each program, of which the fastest counts (60)")
@@ -151,12 +168,14 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         bench = Bench(options.build.resolve() / "mca-sweep", folder, [])
         overlay = (options.overlay or folder / "host.ini").resolve()
-        if not options.overlay:
+        if options.only in (None, "repeats"):
+            report_repeats(bench)
+        if not options.overlay and options.only != "repeats":
             subprocess.run([bench.program, "calibrate", "--cpu", options.cpu, "-o", overlay],
                            check=True)
-        if options.only != "programs":
-            report_loops(bench, options.cpu, overlay, options.repeats)
-        if options.only != "loops":
+        if options.only in (None, "loops"):
+            report_loops(bench, options.cpu, overlay, options.timings)
+        if options.only in (None, "programs"):
             report_programs(bench, options.cpu, overlay, options.rounds)
 
 
