@@ -43,14 +43,14 @@ static size_t length_without_variant(const char *name)
     return variant ? (size_t)(variant - 1 - name) : strlen(name);
 }
 
+/* The source's name for the function also covers its clones and its OpenMP regions. */
 static char *family_name(const Description *study, int kernel, bool by_function)
 {
-    char *name = g_strndup(study->kernels[kernel], length_without_variant(study->kernels[kernel]));
-    char *colon = strrchr(name, ':');
-    if (by_function && has_role(study, kernel) && colon &&
-        !colon[1 + strspn(colon + 1, G_CSET_DIGITS)])
-        *colon = '\0';
-    return name;
+    const char *name = study->kernels[kernel], *function = function_of_kernel(study, kernel);
+    if (!by_function || !has_role(study, kernel))
+        return g_strndup(name, length_without_variant(name));
+    g_autofree char *stem = g_strndup(name, strcspn(name, ":"));
+    return g_strjoin(":", stem, function, NULL);
 }
 
 static void family_free(void *pointer)
@@ -240,7 +240,8 @@ static void doubt_other_loop(const Rival rivals[SIDES], const char *name, Remark
     bool has_flops = flops[more] > 0;
     bool does_more = has_flops ? flops[!more] > 0 && flops[more] >= 2 * flops[!more] &&
                                      loaded[more] > loaded[!more]
-                               : loaded[!more] > 0 && loaded[more] >= 3 * loaded[!more] && (stored[more] == 0 || stored[more] != stored[!more]);
+                               : loaded[!more] > 0 && loaded[more] >= 3 * loaded[!more] &&
+                                     (stored[more] == 0 || stored[more] != stored[!more]);
     const double *counts = has_flops ? flops : loaded;
     if (does_more)
         remarks_add(doubts, ABOUT_KERNEL, DOUBT_NAMES[DOUBT_WORK],

@@ -158,6 +158,17 @@ def test_the_fallback_for_overlap_and_a_jammed_loop(run_in, tmp_path):
         [("main", 16), ("remainder", 8)]
 
 
+@pytest.mark.skipif(not shutil.which("x86_64-linux-gnu-gcc"), reason="needs gcc for x86-64")
+def test_loops_alike_are_told_apart_without_their_source(run_in, tmp_path):
+    source = """void f(float *restrict a, float *restrict b, int n) {
+        for (int i = 0; i < n; i++) a[i] += b[i];
+        for (int i = 1; i < n; i++) b[i] = b[i - 1] + a[i];
+    }"""
+    assembly = subprocess.check_output("x86_64-linux-gnu-gcc -O3 -S -o - -xc -".split(),
+                                       input=source, text=True)
+    assert roles(study(run_in, tmp_path, {"k.s": assembly})) == [("main", 4), ("main", 1)]
+
+
 @needs_clang
 def test_the_gate_fails_a_loss_of_vectorisation_and_passes_a_gain(run, saxpy):
     lost = run("compare", saxpy, "--variants=vector,scalar", "--fail-above=2", "--json", status=1)

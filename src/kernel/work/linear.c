@@ -31,6 +31,15 @@ uint64_t linear_hash(const Linear *value)
     return scramble(linear_family(value) + (uint64_t)value->constant + 1);
 }
 
+uint64_t linear_roots(const Linear *value)
+{
+    uint64_t roots = 0;
+    for (int i = 0; i < value->count; i++)
+        if (value->terms[i].factor == 1 && !value->terms[i].traits)
+            roots |= UINT64_C(1) << value->terms[i].name % 64;
+    return roots;
+}
+
 static unsigned traits_of(const Linear *value)
 {
     unsigned traits = 0;

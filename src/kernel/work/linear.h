@@ -36,4 +36,7 @@ Linear linear_apply(EffectKind kind, const Linear *left, const Linear *right);
 uint64_t linear_family(const Linear *value);
 uint64_t linear_hash(const Linear *value);
 
+/* A bit for each unknown that may be a pointer. Two addresses in one array share a bit. */
+uint64_t linear_roots(const Linear *value);
+
 #endif

@@ -70,12 +70,23 @@ static int count_likenesses(const LoopCopy *loop, const LoopCopy *main, double s
     return stores_alike + computes_alike + moves_alike;
 }
 
+/* By what they store to, or else by what they load. */
+static bool use_other_arrays(const LoopCopy *one, const LoopCopy *other)
+{
+    int stores = one->bytes_stored > 0;
+    return one->knows_approach && other->knows_approach && one->roots[stores] &&
+           other->roots[stores] && !(one->roots[stores] & other->roots[stores]);
+}
+
 /* The source's lines nearly decide, though gcc's vector loops lack that of the `for`. Without
  * lines, the loops must do the same for each element. */
 static bool is_copy_of(const LoopCopy *loop, const LoopCopy *main, bool has_lines)
 {
     if (has_lines &&
         (lines_of(loop).last < lines_of(main).first || lines_of(main).last < lines_of(loop).first))
+        return false;
+    bool are_lines_mute = !has_lines || lines_of(loop).first == lines_of(loop).last;
+    if (are_lines_mute && use_other_arrays(loop, main))
         return false;
     double by_elements = main->kernel->workload.elements / loop->kernel->workload.elements;
     int likenesses = MAX(count_likenesses(loop, main, main->step / loop->step),

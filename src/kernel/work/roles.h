@@ -13,6 +13,8 @@ typedef struct {
     double step;         /* the bytes that its fastest stream moves in an iteration, or 0 */
     double bytes_loaded; /* apart from those that stay in one place */
     double bytes_stored; /* likewise */
+    uint64_t roots[2];   /* of the streams that it loads and stores; 0 if they are unknown */
+    bool knows_approach; /* the code from the function's entry to it was followed */
 } LoopCopy;
 
 /* Sets each kernel's role, and corrects the elements of a copy by those of its main loop.

@@ -86,6 +86,7 @@ static DataAccess *watch_access(Run *run, const Instruction *instruction, const 
         g_array_append_val(accesses, access);
     }
     DataAccess *access = &g_array_index(accesses, DataAccess, run->next_access++);
+    access->roots = linear_roots(address);
     follow(&access->address, address, run->watched);
     return access;
 }

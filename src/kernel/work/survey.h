@@ -24,6 +24,7 @@ typedef struct {
     int bytes;
     int element_bytes; /* by the instruction, or by those that use or make its data; 0 if unknown */
     Course address;
+    uint64_t roots; /* of that address, as in linear.h */
 } DataAccess;
 
 /* The difference of the two values that decide a conditional branch. */

@@ -122,6 +122,8 @@ static LoopCopy sum_up(Kernel *kernel, const Survey *survey, double elements)
             *(access->stores ? &loop.bytes_stored : &loop.bytes_loaded) += access->bytes;
         if (access->address.motion == MOTION_EVEN)
             loop.step = fmax(loop.step, (double)access->address.step);
+        if (access->address.motion != MOTION_NONE)
+            loop.roots[access->stores] |= access->roots;
     }
     if (survey->hides_flops || may_have_idle_lanes(survey))
         work->flops = NAN;
@@ -224,7 +226,7 @@ static bool streams_words(const Survey *survey)
 }
 
 static LoopCopy count_fragment(const Source *source, Routes *routes, const Fragment *fragment,
-                               Kernel *kernel)
+                               Kernel *kernel, bool is_thorough)
 {
     LaneReader *reader = reader_for(source->target);
     LaneContext context = context_of(source->target, fragment);
@@ -236,7 +238,7 @@ static LoopCopy count_fragment(const Source *source, Routes *routes, const Fragm
     g_auto(Survey) survey = survey_loop(kernel, approach, reader, context);
     double elements = count_elements(&survey, provenance);
     /* Most loops are plainly scalar, and need not pay for lowering the way to them. */
-    if (entry > 0 && (elements != 1 || survey.flop_bytes || streams_words(&survey) ||
+    if (entry > 0 && (is_thorough || elements != 1 || survey.flop_bytes || streams_words(&survey) ||
                       survey.has_vectors || survey.hides_bytes)) {
         g_autoptr(Kernel) code = lower_approach(routes, entry, &approach.is_whole);
         approach.code = code;
@@ -246,6 +248,7 @@ static LoopCopy count_fragment(const Source *source, Routes *routes, const Fragm
     }
     LoopCopy loop = sum_up(kernel, &survey, is_one_loop_body(fragment) ? elements : NAN);
     loop.node = entry;
+    loop.knows_approach = approach.is_whole;
     loop.branches = fragment->branches;
     g_autoptr(GArray) others = fragment->branches && entry != UNREACHED && is_found_loop(fragment)
                                    ? steps_off_path(routes, fragment, entry)
@@ -273,6 +276,8 @@ static void count_function(const Source *source, Fragment *const *fragments, gui
     g_auto(Routes) routes =
         leader->name && leader->function_end ? routes_of(source, leader) : (Routes){0};
     g_autoptr(GArray) loops = g_array_new(false, false, sizeof(LoopCopy));
+    g_autoptr(GPtrArray) origins = g_ptr_array_new();
+    bool has_wide_loop = false;
     g_autoptr(GPtrArray) unchosen = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
     for (guint i = 0; i < count; i++) {
         Kernel *kernel = g_hash_table_lookup(kernels, fragments[i]);
@@ -281,9 +286,18 @@ static void count_function(const Source *source, Fragment *const *fragments, gui
             g_ptr_array_add(unchosen, kernel);
         if (!kernel || kernel->count == 0)
             continue;
-        LoopCopy loop = count_fragment(source, &routes, fragments[i], kernel);
-        if (loop.node != UNREACHED && is_found_loop(fragments[i]))
-            g_array_append_val(loops, loop);
+        LoopCopy loop = count_fragment(source, &routes, fragments[i], kernel, false);
+        if (loop.node == UNREACHED || !is_found_loop(fragments[i]))
+            continue;
+        g_array_append_val(loops, loop);
+        g_ptr_array_add(origins, fragments[i]);
+        has_wide_loop |= loop.has_vectors || kernel->workload.elements > 1;
+    }
+    /* To tell a remainder from another loop like it, its arrays must be known. */
+    for (guint i = 0; has_wide_loop && i < loops->len; i++) {
+        LoopCopy *loop = &g_array_index(loops, LoopCopy, i);
+        if (!loop->knows_approach && loop->kernel->workload.elements == 1 && !loop->has_vectors)
+            *loop = count_fragment(source, &routes, origins->pdata[i], loop->kernel, true);
     }
     assign_roles(routes.graph, (const LoopCopy *)loops->data, (int)loops->len);
 }
