@@ -15,6 +15,8 @@ static int64_t traced_iterations(const Study *study, const Kernel *kernel)
 {
     int64_t windows = (int64_t)STEADY_WINDOWS * study->baseline.sizes[SIZE_ROB] / kernel->count;
     int64_t wanted = study->iterations ? study->iterations : MAX(windows, STEADY_ITERATIONS);
+    if (!study->iterations && study->baseline.mechanisms.footprint) /* to pass over many lines */
+        wanted = MOST_INSTRUCTIONS;
     return MIN(wanted, MAX(MOST_INSTRUCTIONS / kernel->count, LEAST_ITERATIONS));
 }
 

@@ -158,9 +158,48 @@ static double warm_up_factor(const Trace *trace)
     return (double)totals->cycles / (double)totals->iterations / pace;
 }
 
+static double cycles_if_all_hit(const Scenario *scenario)
+{
+    Experiment experiment = scenario->experiment;
+    g_autoptr(GArray) settings = g_array_new(false, false, sizeof(Setting));
+    g_array_append_vals(settings, experiment.settings, experiment.setting_count);
+    Setting none = {parameter_of(experiment.stock, MECHANISM_KIND(footprint), 0), 0};
+    g_array_append_val(settings, none);
+    experiment.settings = (const Setting *)settings->data;
+    experiment.setting_count = (int)settings->len;
+    g_autoptr(Evaluator) evaluator = evaluator_new();
+    return outcome_cycles_per_iteration(
+        evaluate_point(evaluator, &experiment, NULL, &STEADY_CYCLES));
+}
+
+/* Misses fill whichever queue is smallest, so the chain would blame that. The run is set against
+ * one without a footprint instead, over its second half, when the first misses are behind it. */
+static bool waits_for_data(const Trace *trace)
+{
+    const Machine *machine = trace->scenario->machine;
+    int64_t length = trace->kernel->count, half = trace->count / length / 2;
+    if (!machine->mechanisms.footprint || machine->in_order || half == 0)
+        return false;
+    const Lifetime *last = &trace->lifetimes[trace->count - 1];
+    double pace = (double)(last->retired - last[-half * length].retired) / (double)half;
+    return pace * SATURATED / 100 > cycles_if_all_hit(trace->scenario);
+}
+
+/* By the first level that holds the footprint. */
+static char *limit_of_data(const Mechanisms *mechanisms)
+{
+    for (CacheLevel level = CACHE_L2; level < CACHE_LEVELS; level++)
+        if (mechanisms->caches[level].size >= mechanisms->footprint ||
+            mechanisms->caches[level].size == UNLIMITED)
+            return g_strdup_printf("memory: %s cache", cache_names[level]);
+    return g_strdup("memory");
+}
+
 char *limiting_resource(const Trace *trace, const Chain *chain)
 {
     const Machine *machine = trace->scenario->machine;
+    if (waits_for_data(trace))
+        return limit_of_data(&machine->mechanisms);
     int r = busiest_resource(trace);
     double slots =
         percent(trace->totals.uops, trace->totals.cycles) / machine->sizes[SIZE_DISPATCH_WIDTH];

@@ -7,9 +7,10 @@
 /* "JFPU1 (92%)". Free with g_free. */
 char *busiest_unit(const Trace *trace);
 
-/* A unit or a width that is all but saturated; else a structure that the chain keeps finding full;
- * else what most of the chain's cycles went to: "front end: decode_width", or "store forwarding: "
- * and the store. Free with g_free. */
+/* "memory" or "memory: l2 cache" if a footprint slows the run; else a unit or a width that is all
+ * but saturated; else a structure that the chain keeps finding full; else what most of the chain's
+ * cycles went to: "front end: decode_width", or "store forwarding: " and the store. Free with
+ * g_free. */
 char *limiting_resource(const Trace *trace, const Chain *chain);
 
 enum { NO_LOAD = -1 };

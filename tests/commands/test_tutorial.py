@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.slow,
 BLOCK = re.compile(r"(?:as\s`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 
 
-@pytest.mark.parametrize("page, command_count", [("tutorial.md", 9), ("answers.md", 3),
+@pytest.mark.parametrize("page, command_count", [("tutorial.md", 10), ("answers.md", 3),
                                                  ("work.md", 1)])
 def test_a_page_runs_as_written(root, program, tmp_path, page, command_count):
     (tmp_path / "configs").symlink_to(root / "configs")

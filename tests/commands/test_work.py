@@ -293,6 +293,24 @@ def test_rank(run, tmp_path):
     assert "Best on cortex-a55: plain" in page
 
 
+def test_rank_says_where_memory_is_the_limit(run, tmp_path):
+    chain = loop("vaddss (%rdi), %xmm0, %xmm0; addq $4, %rdi; cmpq %rdi, %rsi", "jne")
+    (tmp_path / "chain.s").write_text(chain)
+    (tmp_path / "stream.s").write_text(
+        loop("vaddps (%rdi), %ymm0, %ymm1; addq $32, %rdi; cmpq %rdi, %rsi", "jne"))
+
+    def ranked(footprint):
+        result = run("rank", "--json", "--cpu=skylake", f"--set=footprint={footprint}", "chain.s",
+                     "stream.s")
+        return json.loads(result.stdout)["rows"]
+    near, middle, far = ranked("16K"), ranked("2M"), ranked("1G")
+    assert [rows[0]["limit"] for rows in (near, middle, far)] == ["dependencies"] * 3
+    assert "memory" not in near[1]["limit"]
+    assert (middle[1]["limit"], far[1]["limit"]) == ("memory: l3 cache", "memory")
+    assert near[1]["cycles_per_element"] < middle[1]["cycles_per_element"] < \
+        far[1]["cycles_per_element"]
+
+
 @pytest.mark.parametrize("cpu, line, settings, peak", [
     ("skylake", "addss (%rdi), %xmm0", [], 32), ("skylake", "addsd (%rdi), %xmm0", [], 16),
     ("skylake", "addsd (%rdi), %xmm0", ["--set=fp_ports=1"], 8),
