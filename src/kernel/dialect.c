@@ -120,7 +120,7 @@ char *with_semicolon_comments(const char *text)
     GString *result = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     while (next_line(&text, line)) {
-        rewrite(line, "^((?:[^;\"']|\"[^\"]*\"|'.')*);", "\\1//");
+        rewrite(line, "^((?:\\[[^\\]]*\\]|[^;\"']|\"[^\"]*\"|'.')*+);", "\\1//");
         g_string_append_printf(result, "%s\n", line->str);
     }
     return g_string_free(result, false);

@@ -12,6 +12,7 @@ static const char REGISTER[] = "(?i)^([re]?([abcd]x|[sd]i|[sb]p)|[abcd][lh]|([sd
 typedef struct {
     GHashTable *definitions;
     GHashTable *variables; /* of %assign, which the assembler keeps */
+    GHashTable *targets;   /* of jumps */
     GString *scope;        /* the last label that is not local */
     GString *conditions;   /* a '1' or a '0' for each open conditional */
 } Expansion;
@@ -36,13 +37,17 @@ static void expand_words(Expansion *expansion, GString *line)
     }
 }
 
-/* A constant may be used above its definition. */
-static void define_constants(Expansion *expansion, const char *text)
+/* A constant may be used above its definition, and a label needs no colon. */
+static void gather_names(Expansion *expansion, const char *text)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     while (next_line(&text, line)) {
         g_auto(GStrv) parts =
             groups_of("(?i)^\\s*(\\w+):?\\s+equ\\s+([^;$]*?)\\s*(;|$)", line->str);
+        g_auto(GStrv) jump =
+            groups_of("(?i)\\b(?:j[a-z]+|loop)\\s+(?:\\w+\\s+)?(\\w+)\\s*(;|$)", line->str);
+        if (jump)
+            g_hash_table_add(expansion->targets, g_strdup(jump[1]));
         if (parts)
             g_hash_table_insert(expansion->definitions, g_strdup(parts[1]),
                                 g_strconcat("(", parts[2], ")", NULL));
@@ -96,6 +101,8 @@ static bool follow_directive(Expansion *expansion, char **parts, GString *line)
  * GNU as would load from it. */
 static void respell_names(Expansion *expansion, GString *line)
 {
+    if (g_hash_table_contains(expansion->targets, skip_blanks(line->str)))
+        g_string_append_c(line, ':');
     g_auto(GStrv) label = groups_of("^\\s*([A-Za-z_]\\w*):", line->str);
     if (label)
         g_string_assign(expansion->scope, label[1]);
@@ -115,6 +122,7 @@ static void expansion_clear(Expansion *expansion)
 {
     g_hash_table_unref(expansion->definitions);
     g_hash_table_unref(expansion->variables);
+    g_hash_table_unref(expansion->targets);
     g_string_free(expansion->scope, true);
     g_string_free(expansion->conditions, true);
 }
@@ -124,8 +132,9 @@ char *expand_nasm(const Source *source, const char *text, GError **error)
 {
     g_auto(Expansion) expansion = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                                    g_string_new(NULL), g_string_new(NULL)};
-    define_constants(&expansion, text);
+    gather_names(&expansion, text);
     g_autoptr(GString) result = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     for (int number = 1; next_line(&text, line); number++) {

@@ -97,6 +97,7 @@ static const Rewrite MASM[] = {
     {NULL, "(?i)\\s@b$", " @@"},
     {NULL, "::$", ":"},
     DROP("\\|"),
+    {"X86", "(PTR |FLAT:)[a-z][^\\[,]*[ *][^\\[,]*", "\\1demangled"}, /* by Compiler Explorer */
     {"X86", "(?i)^(lea\\s+\\w+,\\s*)OFFSET FLAT:(.*)", "\\1[rip+\\2]"},
     {0},
 };
@@ -128,7 +129,9 @@ static const Rewrite DOTNET[] = {
     {NULL, "\\(reloc[^)]*\\)", "relocated"},
     {"X86", "\\b(call|jmp)\\s+\\[[^\\]]*[:(_].*", "\\1 qword ptr [rip+elsewhere]"},
     {NULL, "\\b(call|jmp|bl?)\\s+[\\w.`+]+[:(\\[].*", "\\1 elsewhere"},
-    /* Older versions leave out a source that is also the destination. */
+    /* Older versions show a broadcast's source at full width, and leave out a source that is also
+     * the destination. */
+    {"X86", "^(vp?broadcast\\w+\\s+\\w+,\\s*)[yz]mm", "\\1xmm"},
     {"X86",
      "^(v(?:add|sub|mul|div|min|max|xor|and|or|cvtsi2|sqrt(?=s))[sp][sd]\\s+)(\\w+),([^,]*)$",
      "\\1\\2, \\2,\\3"},
@@ -255,19 +258,19 @@ const Paste PASTES[] = {
      .layout = PASTE_LABELLED,
      .rewrites = {CARGO},
      .has_source = true},
+    REFUSE("an assembler's listing", "(?m)^\\f?GAS LISTING |^ +\\d+ " HEX "{4,8} [0-9A-F]{2,}\\s",
+           "give its source, or the object file"),
     {.name = "NASM",
-     .signature =
-         "(?mi)^[ \\t]*(\\[?(bits[ \\t]+\\d|default[ \\t]+rel|(section|segment)[ \\t]+\\.|"
-         "global[ \\t]+\\w)|%(x?define|macro|include|assign|rep|if)|\\w+:?[ \\t]+equ[ \\t])|"
-         "^[^;#/\\n]*\\b(byte|[dqoyz]?word)[ \\t]*\\[",
+     .signature = "(?mi)^[ \\t]*(\\[?(bits[ \\t]+\\d|default[ \\t]+rel|(section|segment)[ \\t]+\\.|"
+                  "global[ \\t]+\\w)|%(x?define|macro|include|assign|rep|if)|\\w+:?[ \\t]+equ[ "
+                  "\\t]|align[ \\t]+\\d)|^[^;#/\\n]*\\[rel |"
+                  "^[^;#/\\n]*\\b(byte|[dqoyz]?word)[ \\t]*\\[",
      .layout = PASTE_NASM,
      .rewrites = {NASM}},
     REFUSE("Go's assembly, in the syntax of Plan 9", "(?m)\\bTEXT\\s.*\\(SB\\)| STEXT ", GIVE_GO),
     REFUSE("a listing of pprof", "(?m)^ROUTINE =====", GIVE_GO),
     REFUSE("a listing of IDA", "(?m)^[ \\t]*[._]+text:" HEX "{8}", GIVE_OBJECT),
     REFUSE("a listing of Ghidra", "\\bXREF\\[\\d+\\]:|\\bLAB_" HEX "{8}", GIVE_OBJECT),
-    REFUSE("an assembler's listing", "(?m)^\\f?GAS LISTING |^ +\\d+ " HEX "{4,8} [0-9A-F]{2,}\\s",
-           "give its source, or the object file"),
     REFUSE("NVIDIA's PTX", "(?m)^[ \\t]*\\.target[ \\t]+sm_", FOR_GPU),
     REFUSE("NVIDIA's SASS", "(?m)^[ \\t]*/\\*" HEX "{4}\\*/[ \\t]+[A-Z@]", FOR_GPU),
     REFUSE("WebAssembly", "(?m)^[ \\t]*(\\((module|func)\\b|local\\.get )",

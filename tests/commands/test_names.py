@@ -87,6 +87,14 @@ def test_an_openmp_loop_goes_by_its_function(run, build, tmp_path, compiler, lan
     assert "call" in run("kernels", "-i", "--cpu", "skylake", "--select", "k:triad", "k.s").stdout
 
 
+def test_rank_keeps_an_outlined_loop_in_the_row_of_its_function(run, build, tmp_path):
+    build(f"{GCC} --version")
+    (tmp_path / "k.c").write_text(PARALLEL)
+    table = run("rank", "--cpu", "skylake", "--select", "triad", "--variant", f"one={GCC}",
+                "--variant", f"many={GCC} -fopenmp", "k.c").stdout
+    assert "k:triad._omp_fn.0:1@many" in table and "no loop" not in table
+
+
 NEST = """void init(volatile long *p, long n)
 {
     for (long i = 0; i < n; i++)

@@ -288,6 +288,8 @@ section .text
 global first, prod:function
 first:
 .loop:  mov eax, ones
+        jz done
+done
         ret
 prod:
 .loop
@@ -365,6 +367,8 @@ ret
     "semicolons-aarch64": (ARM, "1", "; the product\nmov x3, #1\nL: ldr x2, [x0], #8 ; the next\n"
                            "mul x3, x3, x2\n; add x3, x3, x2\nsubs x1, x1, #1\nb.ne L\n"),
     "rust-generic-label": (X86, "<V as P>::prod::<u8>:1", f"<V as P>::prod::<u8>:\n{X86[1]}ret\n"),
+    "rust-array-label": (X86, "p::prod<[u8; 4]>:1", "p::prod<[u8; 4]>:\n.L1:\n"
+                         "imul rdx, [rdi+rax*8]\nadd rax, 1\ncmp rax, rsi\njne .L1\nret\n"),
     "iaca-msvc": (X86, "1", f"push %rbx\nmovb $111, %gs:111\n{X86[1]}movb $-34, %gs:222\nret\n"),
     "osaca-comments": (ARM, "1", "mov x1, #111 // OSACA START\n.byte 213,3 // OSACA START\n"
                        f".byte 32,31 // OSACA START\n{ARM[1]}mov x1, #222 // OSACA END\n"
