@@ -10,6 +10,8 @@
 
 enum { MAX_MESSAGE_LINES = 20 };
 
+static const char UNKNOWN_TO_LLVM[] = "is not a recognized processor";
+
 /* Follows the .loc directives that point into the source file itself. */
 static GArray *map_lines(const char *path, const char *assembly)
 {
@@ -169,11 +171,15 @@ static bool run_compiler(const Compilation *compilation, Outcome *outcome, GErro
                  problem->message));
 }
 
-/* Most systems have one Fortran compiler, and it is often older than the CPU. */
+/* Most systems have one compiler for Fortran or Rust, and it is often older than the CPU. */
 static bool retry_for_older_cpu(Compilation *compilation, Outcome *outcome, GError **error)
 {
     const Source *source = compilation->source;
-    if (!outcome->status || source->language != LANGUAGE_FORTRAN || !refuses_cpu(outcome->messages))
+    bool is_unknown =
+        source->language == LANGUAGE_RUST
+            ? target_is(source->target, "X86") && strstr(outcome->messages, UNKNOWN_TO_LLVM)
+            : source->language == LANGUAGE_FORTRAN && refuses_cpu(outcome->messages);
+    if (!outcome->status || !is_unknown)
         return true;
     compilation->cpu_flag = generic_cpu_flag(source->target);
     if (!compilation->cpu_flag)
@@ -181,9 +187,9 @@ static bool retry_for_older_cpu(Compilation *compilation, Outcome *outcome, GErr
     if (!run_compiler(compilation, outcome, error))
         return false;
     if (!outcome->status)
-        note(source->notes, 0, "%s does not know %s, so this is compiled with %s",
+        note(source->notes, 0, "%s does not know %s, so this is compiled for %s",
              (char *)outcome->command->pdata[0], target_machine(source->target)->cpu,
-             compilation->cpu_flag);
+             strchr(compilation->cpu_flag, '=') + 1);
     return true;
 }
 
@@ -191,7 +197,7 @@ static void note_ignored_cpu(const Source *source, const char *bytes, const char
 {
     static const char ATTRIBUTE[] = "\"target-cpu\"=\"";
     const char *cpu = target_machine(source->target)->cpu;
-    if (strstr(messages, "is not a recognized processor"))
+    if (strstr(messages, UNKNOWN_TO_LLVM))
         note(source->notes, 0, "the compiler does not know %s, so its code is for a generic CPU",
              cpu);
     const char *attribute = source->language == LANGUAGE_IR ? strstr(bytes, ATTRIBUTE) : NULL;

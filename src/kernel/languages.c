@@ -169,8 +169,10 @@ static void add_llc_flags(GPtrArray *command, const GPtrArray *flags, const Targ
 }
 
 /* Without link-dead-code, rustc leaves small functions to the crates that call them. */
-static void add_rustc_flags(GPtrArray *command, const GPtrArray *flags, const Source *source)
+static void add_rustc_flags(GPtrArray *command, const GPtrArray *flags,
+                            const Compilation *compilation)
 {
+    const Source *source = compilation->source;
     static const char *const DEFAULTS[][2] = {
         {"--emit=asm -Ccodegen-units=1", "^--emit"}, {"-Copt-level=3", "^-O$|opt-level="},
         {"-Cdebuginfo=1", "^-g$|debuginfo="},        {"-Clink-dead-code", "link-dead-code"},
@@ -185,7 +187,8 @@ static void add_rustc_flags(GPtrArray *command, const GPtrArray *flags, const So
     if (!is_for_host(source->target) && !has_word(flags, "^--target"))
         g_ptr_array_add(command, g_strdup_printf("--target=%s%s-unknown-linux-gnu", arch,
                                                  target_is(source->target, "RISCV") ? "gc" : ""));
-    g_ptr_array_add(command, g_strconcat("-Ctarget-cpu=", machine->cpu, NULL));
+    const char *cpu = compilation->cpu_flag ? strchr(compilation->cpu_flag, '=') + 1 : machine->cpu;
+    g_ptr_array_add(command, g_strconcat("-Ctarget-cpu=", cpu, NULL));
     add_features(command, source->target, NULL, "-Ctarget-feature=");
     g_autofree char *stem = path_stem(source->path);
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
@@ -214,7 +217,7 @@ GPtrArray *compiler_command(const Compilation *compilation, GError **error)
     g_ptr_array_extend_and_steal(flags, g_steal_pointer(&own));
 
     if (source->language == LANGUAGE_RUST)
-        add_rustc_flags(command, flags, source);
+        add_rustc_flags(command, flags, compilation);
     else if (has_word(command, "(^|/)llc[^/]*$"))
         add_llc_flags(command, flags, source->target);
     else

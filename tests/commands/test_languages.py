@@ -79,7 +79,7 @@ def test_a_cpu_newer_than_the_fortran_compiler(kernels, tmp_path):
                    ' esac\nexec gfortran "$@"\n')
     old.chmod(0o755)
     assert kernels({"s.f": FIXED_FORM}, "--compiler", old, cpu="znver5")
-    assert "does not know znver5, so this is compiled with -march=x86-64-v4" in \
+    assert "does not know znver5, so this is compiled for x86-64-v4" in \
         kernels.result.stderr
 
 
@@ -104,6 +104,16 @@ def test_rust_keeps_small_and_private_functions(kernels):
     assert any("mix" in name and "rorxl" in body for name, body in found.items())
     assert "my-demo.v2.rs:5\n" in kernels.result.stdout
     assert any("total" in name and "vpaddd" in body for name, body in found.items())
+
+
+@needs("rustc")
+def test_a_cpu_newer_than_rustc(kernels, tmp_path):
+    old = tmp_path / "old-rustc"
+    old.write_text('#!/bin/sh\ncase "$*" in *znver5*) echo "it is not a recognized processor" >&2;'
+                   ' exit 1;; esac\nexec rustc "$@"\n')
+    old.chmod(0o755)
+    assert kernels({"k.rs": RUST}, "--compiler", old, cpu="znver5")
+    assert "compiled for x86-64-v4" in kernels.result.stderr
 
 
 IR = """define void @halve(ptr noalias %y, i64 %n) {
