@@ -237,9 +237,12 @@ static LoopCopy count_fragment(const Source *source, Routes *routes, const Fragm
                              .branches = fragment->branches};
     g_auto(Survey) survey = survey_loop(kernel, approach, reader, context);
     double elements = count_elements(&survey, provenance);
-    /* Most loops are plainly scalar, and need not pay for lowering the way to them. */
-    if (entry > 0 && (is_thorough || elements != 1 || survey.flop_bytes || streams_words(&survey) ||
-                      survey.has_vectors || survey.hides_bytes)) {
+    /* Most loops are plainly scalar, and need not pay for lowering the way to them. Nor need
+     * a region of straight scalar code, of which a file may have thousands. */
+    bool may_gain = kernel->is_loop || !fragment->marked || survey.has_vectors || survey.flop_bytes;
+    if (entry > 0 && may_gain &&
+        (is_thorough || elements != 1 || survey.flop_bytes || streams_words(&survey) ||
+         survey.has_vectors || survey.hides_bytes)) {
         g_autoptr(Kernel) code = lower_approach(routes, entry, &approach.is_whole);
         approach.code = code;
         survey_clear(&survey);
