@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "kernel/load.h"
+#include "cli/hot_loops.h"
+#include "kernel/hot_loops.h"
 #include "model/role.h"
 #include "report/columns.h"
 #include "report/wording.h"
@@ -13,6 +14,7 @@ typedef struct {
     TargetOptions target;
     LoadOptions loading;
     char **variants;
+    const char *hot_share;
     gboolean shows_instructions;
     gboolean shows_work;
 } KernelsRequest;
@@ -113,6 +115,8 @@ static bool list_kernels(const KernelsRequest *request, const char *const *paths
         return false;
 
     LoadOptions options = request->loading;
+    g_autoptr(GHashTable) hot_loops = hot_loop_table_new();
+    options.hot_loops = hot_loops;
     options.variants = (const Variant *)variants->data;
     options.variant_count = (int)variants->len;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
@@ -120,9 +124,13 @@ static bool list_kernels(const KernelsRequest *request, const char *const *paths
     report_warnings(warnings);
     if (kernels && request->shows_work)
         print_work(kernels);
-    if (kernels && (!request->shows_work || request->shows_instructions))
-        print_kernels(kernels, request->shows_instructions);
-    return kernels != NULL;
+    if (!kernels || (request->shows_work && !request->shows_instructions))
+        return kernels != NULL;
+    g_autoptr(GPtrArray) others =
+        print_hot_loops(kernels, &options, request->shows_instructions ? print_instructions : NULL);
+    if (others->len)
+        print_kernels(others, request->shows_instructions);
+    return true;
 }
 
 bool kernels_command(int argc, char **argv, GError **error)
@@ -142,6 +150,8 @@ bool kernels_command(int argc, char **argv, GError **error)
         {"cflags", 0, 0, text, &request.loading.cflags, "Its flags", "FLAGS"},
         {"variant", 0, 0, texts, &request.variants, "Compile with more flags; repeatable",
          "NAME=FLAGS"},
+        {"hot-loops", 0, 0, text, &request.hot_share,
+         "Of a recording, the loops that cover this share (90%); needs no --cpu", "SHARE"},
         {"instructions", 'i', 0, G_OPTION_ARG_NONE, &request.shows_instructions,
          "Print each kernel's instructions", NULL},
         {"work", 'w', 0, G_OPTION_ARG_NONE, &request.shows_work,
@@ -149,8 +159,12 @@ bool kernels_command(int argc, char **argv, GError **error)
         {0},
     };
     if (!parse_options(&argc, &argv, "--cpu CPU FILE...",
-                       "Lists the kernels in assembly, listings, object files, sources and CSV.",
+                       "Lists the kernels in assembly, listings, object files, sources and "
+                       "CSV,\nand the hot loops of recordings.",
                        options, error))
         return false;
-    return list_kernels(&request, (const char *const *)argv + 1, error);
+    const char *const *paths = (const char *const *)argv + 1;
+    return prepare_for_recordings(request.hot_share, paths, &request.target, &request.loading,
+                                  error) &&
+           list_kernels(&request, paths, error);
 }

@@ -65,6 +65,7 @@ static void write_kernels(GString *out, const Study *study)
     else
         g_string_append(out, "iterations = steady\n");
     copy_string(out, config, "kernels", "windows");
+    copy_string(out, config, "kernels", "hot_loops");
     copy_string(out, config, "kernels", "syntax");
     copy_list(out, config, "kernels", "select");
     copy_list(out, config, "kernels", "exclude");

@@ -263,3 +263,18 @@ char *format_value(char buffer[NUMBER_TEXT_SIZE], const Parameter *parameter, do
     g_strlcpy(buffer, isinf(value) ? "unlimited" : "stock", NUMBER_TEXT_SIZE);
     return buffer;
 }
+
+bool parse_share(const char *text, double *share, GError **error)
+{
+    if (!refuse_decimal_comma(text, error))
+        return false;
+    g_autofree char *number = g_strndup(text, strcspn(text, "%"));
+    if (g_str_equal(text + strlen(number), "%") && parse_number(number, share) && *share > 0 &&
+        *share <= 100) {
+        *share /= 100;
+        return true;
+    }
+    g_autofree char *shown = excerpt_text(text);
+    return fail(error, ERROR_USAGE,
+                "cannot read '%s'; give a percentage above 0 and up to 100, such as 90%%", shown);
+}

@@ -29,6 +29,9 @@ void make_distinct(GArray *values);
 /* Text that parse_value reads back. Returns the buffer. */
 char *format_value(char buffer[NUMBER_TEXT_SIZE], const Parameter *parameter, double value);
 
+/* A percentage above 0 and up to 100, as a fraction. */
+bool parse_share(const char *text, double *share, GError **error);
+
 /* False, with an error, if the text has a comma between two digits. */
 bool refuse_decimal_comma(const char *text, GError **error);
 

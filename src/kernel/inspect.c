@@ -141,6 +141,9 @@ static bool inspect_latency(const Inspection *inspection, int at)
         object(inspection, at, DOUBT_CALL, "the work of a system call is left out", NULL);
         return true;
     }
+    if (instruction->is_call && inspection->fragment && inspection->fragment->is_recorded &&
+        instruments_at(inspection, at)->values[INSTRUMENT_LATENCY])
+        return false;
     if (instruction->is_call) {
         object(
             inspection, at, DOUBT_CALL,

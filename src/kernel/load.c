@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernel/hot_loops.h"
 #include "kernel/lines.h"
 #include "kernel/recorded.h"
 #include "kernel/selection.h"
@@ -237,6 +238,11 @@ static bool check_syntax(const char *syntax, GError **error)
 
 static bool add_recording(Loader *loader, const Input *input, GError **error)
 {
+    const HotLoopRequest hot = {loader->target,    loader->options,      loader->selection,
+                                loader->exclusion, loader->kernels,      loader->warnings,
+                                loader->barren,    &loader->has_excluded};
+    if (loader->options->hot_share > 0)
+        return load_hot_loops(&hot, input->path, input->stem, error);
     if (!loader->options->takes_recordings)
         return fail(error, ERROR_USAGE,
                     "%s is a recording, which this command does not take; 'mca-sweep init' makes a "

@@ -29,6 +29,9 @@ typedef struct {
     bool may_alias;        /* noalias is off, so dependencies through memory need no warning */
     int64_t windows;       /* of each recording, as in Program */
     bool takes_recordings; /* otherwise they are refused */
+    double hot_share;      /* if not 0, a recording gives the loops that cover this much of it */
+    GHashTable *hot_loops; /* then gains a HotLoop for each, by its kernel's name */
+    bool only_lists;       /* they will not run, so what the model lacks does not matter */
 } LoadOptions;
 
 /* Returns at least one Kernel, in an array that frees them. `paths` ends with NULL.

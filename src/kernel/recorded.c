@@ -144,7 +144,7 @@ static void warn_of_stand_ins(Kernel *kernel, const char *cpu, GPtrArray *warnin
         g_ptr_array_add(warnings, g_strdup_printf("%s: %s", kernel->file, text));
 }
 
-static bool check_machine(const Recording *recording, const Machine *machine, GError **error)
+bool check_recorded_arch(const Recording *recording, const Machine *machine, GError **error)
 {
     const char *arch = g_str_equal(machine->arch, "arm64")   ? "aarch64"
                        : g_str_equal(machine->arch, "amd64") ? "x86_64"
@@ -154,6 +154,13 @@ static bool check_machine(const Recording *recording, const Machine *machine, GE
                     "%s is a recording of %s code, and %s runs %s; choose a CPU for %s "
                     "('mca-sweep cpus' lists them)",
                     recording->path, recording->arch, machine->cpu, arch, recording->arch);
+    return true;
+}
+
+static bool check_machine(const Recording *recording, const Machine *machine, GError **error)
+{
+    if (!check_recorded_arch(recording, machine, error))
+        return false;
     return !machine->in_order ||
            fail(error, ERROR_USAGE,
                 "%s: a recording needs an out-of-order core, and %s is in order; choose another, "

@@ -62,7 +62,8 @@ typedef struct {
     GArray *body;      /* of a loop: its statements, off the path too; or NULL */
     int height;        /* how deep loops are nested in it */
     bool is_outer;
-    bool is_wrapper; /* a function whose loops were outlined */
+    bool is_wrapper;  /* a function whose loops were outlined */
+    bool is_recorded; /* a path that ran, on which a call with a given latency is followed */
     bool marked;
     bool needs_selection;
     bool branches; /* its steps are one of several paths */

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernel/load.h"
+#include "config/values.h"
+#include "kernel/hot_loops.h"
 #include "study/peak.h"
 
 void loaded_study_free(LoadedStudy *loaded)
@@ -97,8 +98,32 @@ static bool read_may_alias(const Config *config, const Machine *machine, bool *m
     return true;
 }
 
+static bool read_hot_share(const Config *config, double *share, GError **error)
+{
+    const Entry *entry = config_entry(config, "kernels", "hot_loops");
+    g_autofree char *text = entry ? entry_string(entry) : NULL;
+    return !entry || parse_share(text, share, error) || blame(error, entry);
+}
+
+static void warn_of_idle_keys(const Config *config, GHashTable *hot_loops, GPtrArray *warnings)
+{
+    const Entry *hot = config_entry(config, "kernels", "hot_loops");
+    const Entry *windows = config_entry(config, "kernels", "windows");
+    if (hot && !g_hash_table_size(hot_loops))
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf("%s: hot_loops does nothing, as no kernel comes from a recording",
+                            hot->origin));
+    else if (hot && windows)
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf(
+                "%s: windows does nothing, as hot_loops takes loops in place of the recordings",
+                windows->origin));
+}
+
 static bool load_files(LoadedStudy *loaded, const Config *config, const char *const *files,
-                       GError **error)
+                       GHashTable *hot_loops, GError **error)
 {
     const Entry *selection = config_entry(config, "kernels", "select");
     g_auto(GStrv) select = entry_items(selection);
@@ -117,9 +142,11 @@ static bool load_files(LoadedStudy *loaded, const Config *config, const char *co
                            .directory = directory,
                            .texts = config->kernel_texts,
                            .takes_recordings = true,
+                           .hot_loops = hot_loops,
                            .variants = (const Variant *)variants->data,
                            .variant_count = (int)variants->len};
     if (!read_syntax(config, &options.syntax, error) ||
+        !read_hot_share(config, &options.hot_share, error) ||
         !read_windows(config, &options.windows, error) ||
         !read_may_alias(config, target_machine(loaded->target), &options.may_alias, error))
         return false;
@@ -128,6 +155,7 @@ static bool load_files(LoadedStudy *loaded, const Config *config, const char *co
                           : g_ptr_array_new();
     if (!loaded->kernels)
         return false;
+    warn_of_idle_keys(config, hot_loops, loaded->warnings);
     loaded->sweep.kernels = (const Kernel **)loaded->kernels->pdata;
     loaded->sweep.kernel_count = (int)loaded->kernels->len;
     return true;
@@ -150,9 +178,15 @@ static bool read_factors(Sweep *sweep, const Config *config, GError **error)
 static bool load_study(LoadedStudy *loaded, const Config *config, const char *const *files,
                        GError **error)
 {
-    if (!load_files(loaded, config, files, error) || !read_factors(&loaded->sweep, config, error))
+    g_autoptr(GHashTable) hot_loops = hot_loop_table_new();
+    if (!load_files(loaded, config, files, hot_loops, error) ||
+        !read_factors(&loaded->sweep, config, error))
         return false;
     Sweep *sweep = &loaded->sweep;
+    for (int k = 0; k < sweep->kernel_count; k++) {
+        const HotLoop *loop = g_hash_table_lookup(hot_loops, sweep->kernels[k]->name);
+        sweep->weights[k] *= loop ? loop->weight : 1;
+    }
     sweep->features = target_features(loaded->target);
     sweep->study = study_new(config, target_machine(loaded->target), sweep->features,
                              sweep->kernels, sweep->kernel_count, loaded->warnings, error);
