@@ -7,7 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/delivery.h"
-#include "cli/view_flags.h"
+#include "cli/explain_recording.h"
 #include "report/comparison.h"
 #include "study/stored_point.h"
 #include "views/contrast.h"
@@ -17,6 +17,7 @@ enum { STEADY_ITERATIONS = 10000 };
 
 typedef struct {
     ViewFlags view;
+    ProfileFlags profile;
     const char *path;
     const char *kernel;
     const char *model;
@@ -77,12 +78,15 @@ static bool parse_request(char **argv, ExplainRequest *request, GError **error)
     };
     g_autoptr(GArray) table = g_array_new(false, false, sizeof(Flag));
     g_array_append_vals(table, rows, G_N_ELEMENTS(rows));
+    add_profile_flags(table, &request->profile);
     add_view_flags(table, &request->view);
     FlagSyntax syntax = {
         .command = "explain",
         .operands = "RESULTS.h5",
-        .summary = "Prints llvm-mca's views for one kernel at any point of a study.\n"
-                   "With --versus, shows what differs between two points or kernels, and why.",
+        .summary = "Prints llvm-mca's views for one kernel at any point of a study, or where\n"
+                   "the cycles of a recording go. "
+                   "With --versus, shows what differs between two\n"
+                   "points or kernels, and why.",
         .flags = table};
     if (!parse_flags(&syntax, argv, &request->path, error))
         return false;
@@ -126,8 +130,10 @@ static void print_subject(const Explanation *explanation, int which, GString *te
 {
     const StoredStudy *stored = explanation->stored[which];
     g_autofree char *name = terminal_text(stored->kernel->name);
-    g_string_append_printf(text, "%s on %s, %" PRId64 " iterations", name,
-                           stored->study->stock->cpu, explanation->scenarios[which].iterations);
+    g_string_append_printf(text, "%s on %s", name, stored->study->stock->cpu);
+    if (!stored->kernel->program)
+        g_string_append_printf(text, ", %" PRId64 " iterations",
+                               explanation->scenarios[which].iterations);
     const char *model = explanation->request->model;
     if (!model)
         model = results_description(stored->results)->model;
@@ -159,7 +165,7 @@ static void print_title(const Explanation *explanation, GString *text)
         g_autofree char *doubt = terminal_text(remark_at(explanation->doubts, i)->text);
         g_string_append_printf(text, "? %s\n", doubt);
     }
-    if (!stored->study->iterations)
+    if (!stored->study->iterations && !stored->kernel->program)
         g_string_append(text, "The study measured the steady state; this run also has a warm-up "
                               "and a drain. --iterations sets its length.\n");
 }
@@ -219,6 +225,30 @@ static bool write_explanation(const Explanation *explanation, const Contrast *co
         print_json(text, document);
     }
     return delivery_finish(&delivery, text, error);
+}
+
+static bool write_profiles(const Explanation *explanation, GError **error)
+{
+    const ExplainRequest *request = explanation->request;
+    g_autoptr(GString) text = g_string_new(NULL);
+    print_title(explanation, text);
+    json_auto_t *document = NULL;
+    if (request->view.json.on) {
+        fputs(text->str, stderr);
+        g_string_truncate(text, 0);
+        document = document_json(explanation->scenarios[0].machine, json_array(), json_object());
+        if (explanation->doubts)
+            json_object_set_new(document, "doubts", remarks_json(explanation->doubts));
+    } else {
+        g_string_append_c(text, '\n');
+    }
+    const ProfileSubjects subjects = {explanation->stored, explanation->points,
+                                      explanation->scenarios, explanation->count};
+    if (!add_profiles(&subjects, &request->profile, text, document, error))
+        return false;
+    if (document)
+        print_json(text, json_incref(document));
+    return deliver(report_path(&request->view), text, error);
 }
 
 static bool add_doubts(Explanation *explanation, const StoredStudy *stored, GError **error)
@@ -309,15 +339,19 @@ static bool explain(const ExplainRequest *request, GPtrArray *warnings, GError *
         (has_other && !open_other(request, &stored, &other, warnings, error)))
         return false;
     g_auto(Explanation) explanation = {request, .stored = {&stored, has_other ? &other : &stored}};
-    if (!add_doubts(&explanation, &stored, error) ||
+    if (!suit_flags_to_kernels(&request->view, &request->profile, stored.kernel,
+                               explanation.stored[1]->kernel, error) ||
+        !add_doubts(&explanation, &stored, error) ||
         (has_other && !add_doubts(&explanation, &other, error)) ||
         !add_point(&explanation, warnings, error))
         return false;
-    if (!has_other && !request->versus->len)
+    if ((has_other || request->versus->len) && !add_point(&explanation, warnings, error))
+        return false;
+    if (stored.kernel->program)
+        return write_profiles(&explanation, error);
+    if (explanation.count == 1)
         return write_explanation(&explanation, NULL, error);
 
-    if (!add_point(&explanation, warnings, error))
-        return false;
     Yardstick yardstick = has_other ? yardstick_for(&explanation) : (Yardstick){0};
     g_autoptr(Contrast) contrast = contrast_new(
         &explanation.scenarios[0], &explanation.scenarios[1], has_other ? &yardstick : NULL, error);

@@ -26,4 +26,8 @@ json_t *forwarding_json(int load, const MemoryDependence *dependence);
 /* The share of the dispatch slots, in percent. */
 double slot_percent(const Statistics *totals, double slots);
 
+/* The top-down stack; and an object with a share for each name, up to a NULL. */
+void print_slots(const Statistics *totals, GString *out);
+json_t *slots_json(const Statistics *totals, const char *const *names, const double *slots);
+
 #endif

@@ -59,6 +59,9 @@ Scenario scenario_of(const Machine *stock, const Kernel *kernel, const GArray *s
 void scenario_clear(Scenario *scenario);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scenario, scenario_clear)
 
+/* For a stuck or invalid run. Sets an error that names the culprit, and returns false. */
+bool fail_run(const Scenario *scenario, const Outcome *outcome, GError **error);
+
 typedef struct ViewReport ViewReport;
 
 /* Simulates the scenario. Both arguments must outlive the report. */

@@ -32,37 +32,51 @@ static void clear(View *view)
     g_free(((TopDown *)view)->limit);
 }
 
-static void print_share(const View *view, const char *margin, const char *name, double slots,
-                        GString *out)
+static void print_share(const Statistics *totals, const char *margin, const char *name,
+                        double slots, GString *out)
 {
     pad_to(put(put(out, margin), name), VALUE_COLUMN);
-    putf(out, "%5.1f%%\n", to_tenths(slot_percent(&view->totals, slots)));
+    putf(out, "%5.1f%%\n", to_tenths(slot_percent(totals, slots)));
+}
+
+static void print_front_end(const Statistics *totals, GString *out)
+{
+    static const char *const fetch_names[] = {"l1i.size", "btb_size"};
+    for (FrontEndLimit limit = 0; limit < FRONT_END_LIMITS; limit++)
+        if (totals->front_end_slots[limit] > 0)
+            print_share(totals, "  - ", front_end_names[limit], totals->front_end_slots[limit],
+                        out);
+    for (size_t i = 0; i < G_N_ELEMENTS(fetch_names); i++)
+        if (totals->fetch_slots[i] > 0)
+            print_share(totals, "  - ", fetch_names[i], totals->fetch_slots[i], out);
+}
+
+void print_slots(const Statistics *totals, GString *out)
+{
+    put(out, "\nDispatch slots, top-down:\n");
+    for (SlotUse use = 0; use < SLOT_USES; use++) {
+        print_share(totals, "  ", slot_names[use], totals->top_down[use], out);
+        if (use == SLOT_FRONT_END)
+            print_front_end(totals, out);
+    }
 }
 
 static void print(const View *view, GString *out)
 {
     const TopDown *self = (const TopDown *)view;
-    const Statistics *totals = &view->totals;
     putf(out, "\nLimited by:        %s\n", self->limit);
     if (self->load != NO_LOAD) {
         g_autofree char *wait = forwarding_text(view->kernel, self->load, &self->forwarding);
         putf(out, "Critical load:     %s\n", wait);
     }
-    put(out, "\nDispatch slots, top-down:\n");
-    for (SlotUse use = 0; use < SLOT_USES; use++) {
-        print_share(view, "  ", slot_names[use], totals->top_down[use], out);
-        for (FrontEndLimit limit = 0; use == SLOT_FRONT_END && limit < FRONT_END_LIMITS; limit++)
-            if (totals->front_end_slots[limit] > 0)
-                print_share(view, "  - ", front_end_names[limit], totals->front_end_slots[limit],
-                            out);
-    }
+    print_slots(&view->totals, out);
 }
 
-static json_t *shares_json(const View *view, const char *const *names, const double *slots)
+json_t *slots_json(const Statistics *totals, const char *const *names, const double *slots)
 {
     json_t *shares = json_object();
     for (int i = 0; names[i]; i++)
-        json_object_set_new(shares, names[i], json_figure(slots[i] / view->totals.slots));
+        json_object_set_new(shares, names[i], json_figure(slots[i] / totals->slots));
     return shares;
 }
 
@@ -72,8 +86,9 @@ static json_t *json(const View *view)
     json_t *load =
         self->load == NO_LOAD ? json_null() : forwarding_json(self->load, &self->forwarding);
     return json_pack("{sosososo}", "LimitingResource", json_text(self->limit), "CriticalLoad", load,
-                     "Slots", shares_json(view, slot_names, view->totals.top_down), "FrontEndSlots",
-                     shares_json(view, front_end_names, view->totals.front_end_slots));
+                     "Slots", slots_json(&view->totals, slot_names, view->totals.top_down),
+                     "FrontEndSlots",
+                     slots_json(&view->totals, front_end_names, view->totals.front_end_slots));
 }
 
 const ViewType top_down_view = {

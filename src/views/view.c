@@ -71,7 +71,7 @@ static Listener listener_of(View *view)
     return listener;
 }
 
-static bool fail_run(const Scenario *scenario, const Outcome *outcome, GError **error)
+bool fail_run(const Scenario *scenario, const Outcome *outcome, GError **error)
 {
     const char *cause = failure_text(outcome->failure);
     const Kernel *stock = scenario->experiment.kernel;
