@@ -1,6 +1,6 @@
-"""Records real programs, and compares the recordings with Cachegrind's counts.
+"""Records real programs and replays them, beside Cachegrind and LLVM's pipeline.
 
-A Case holds what is known of one program, and each of COLUMNS prints something of it. With --keep,
+A Case holds what is known of one program, and each Column prints something of it. With --keep,
 the recordings and their figures are used again.
 """
 
@@ -14,12 +14,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 
 from bench import ROOT, print_table
 from programs import ENVIRONMENT, Program, real_programs, write_inputs
+from replays import CACHEGRIND_CACHES, SWEEP, Replayer, Run
 
 CACHEGRIND = ["--tool=cachegrind", "--vex-guest-chase=no", "--cache-sim=yes",
               "--I1=32768,8,64", "--D1=32768,8,64", "--LL=1048576,8,64"]
@@ -32,6 +33,7 @@ class Case:
     trace: Path
     recorded: Figures  # instructions, and the cpu and wall seconds of QEMU and the recorder
     cachegrind: Figures  # by its names of events: Ir, Dr, Dw, I1mr, D1mr, D1mw, DLmr, DLmw
+    runs: dict[str, Run] = field(default_factory=dict)
 
     def millions_a_second(self, clock: str) -> float:
         return self.recorded["instructions"] / self.recorded[clock] / 1e6
@@ -56,9 +58,35 @@ COLUMNS = [
            ".3f"),
     Column("Off Cachegrind, %",
            lambda case: percent_off(case.recorded["instructions"], case.cachegrind["Ir"]), ".2f"),
-    Column("Its L1D misses, k",
-           lambda case: (case.cachegrind["D1mr"] + case.cachegrind["D1mw"]) / 1e3, ".0f"),
 ]
+
+
+def miss_column(level: str, events: list[str]) -> Column:
+    return Column(f"{level} off Cachegrind, %",
+                  lambda case: percent_off(case.runs["caches"].misses[level],
+                                           sum(case.cachegrind[event] for event in events)), ".2f")
+
+
+MISS_COLUMNS = [miss_column("l1d", ["D1mr", "D1mw"]), miss_column("l1i", ["I1mr"]),
+                miss_column("l2", ["DLmr", "DLmw", "ILmr"])]
+
+
+def sampling_miss(case: Case) -> float:
+    return percent_off(case.runs["sampled"].cycles, case.runs["whole"].cycles)
+
+
+def replay_columns(llvm: float) -> list[Column]:
+    def whole(case: Case) -> Run:
+        return case.runs["whole"]
+
+    return [
+        Column("IPC", lambda case: whole(case).instructions / whole(case).cycles, ".2f"),
+        Column("Sampled off whole, %", sampling_miss, ".2f"),
+        Column("Interval, %", lambda case: 100 * case.runs["sampled"].error, ".2f"),
+        Column("Covered",
+               lambda case: abs(sampling_miss(case)) <= 100 * case.runs["sampled"].error, ".2f"),
+        Column("Whole, M a second", lambda case: whole(case).instructions_a_second() / 1e6, ".1f"),
+        Column("× LLVM", lambda case: whole(case).instructions_a_second() / llvm, ".1f")]
 
 
 def kept(path: Path, measure: Callable[[], Figures]) -> Figures:
@@ -125,6 +153,26 @@ def report(title: str, columns: list[Column], cases: list[Case]) -> None:
     print_table(title, rows)
 
 
+def report_replays(replayer: Replayer, cpu: str, cases: list[Case]) -> None:
+    for case in cases:
+        print(f"replaying {case.name} on {cpu}", file=sys.stderr)
+        case.runs["sampled"] = replayer.run(case.trace, cpu)
+        case.runs["whole"] = replayer.run(case.trace, cpu, rest="windows = all\n")
+    report(f"Replay on {cpu}", replay_columns(replayer.llvm_instructions_a_second(cpu)), cases)
+
+
+def report_sweep(replayer: Replayer, cpu: str, case: Case) -> None:
+    llvm = replayer.llvm_instructions_a_second(cpu)
+    rows = [["Study", "Points", "CPU s", "× LLVM", "2 threads", "Peak MiB"]]
+    for name, rest in {"Four geometries": SWEEP, "One point": "",
+                       "One point, whole": "windows = all\n"}.items():
+        one, two = (replayer.run(case.trace, cpu, rest=rest, threads=n) for n in (1, 2))
+        rows.append([name, str(one.points), f"{one.usage.cpu:.1f}",
+                     f"{one.instructions_a_second() / llvm:,.0f}",
+                     f"{one.usage.wall / two.usage.wall:.2f}×", f"{two.usage.peak_mib:.0f}"])
+    print_table(f"Sweeps of {case.name} on {cpu}; LLVM runs {llvm / 1e6:.2f} M a second", rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench-recordings",
                                      description=__doc__.partition("\n")[0])
@@ -132,6 +180,9 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="WORD", help="programs with this in the name")
     parser.add_argument("--keep", type=Path, metavar="FOLDER",
                         help="leave the recordings here, and use those that are here already")
+    parser.add_argument("--cpu", default="znver4", metavar="A,B", help="to replay on (znver4)")
+    parser.add_argument("--tables", default="misses,replay,sweep", metavar="A,B",
+                        help="those to make after that of recording (misses,replay,sweep)")
     arguments = parser.parse_args()
     programs = [program for program in real_programs() if arguments.only in program.name]
     if not programs:
@@ -143,6 +194,16 @@ def main() -> None:
         mca_sweep = arguments.build.resolve() / "mca-sweep"
         cases = [make_case(mca_sweep, program, folder) for program in programs]
         report("Recording", COLUMNS, cases)
+        replayer, cpus = Replayer(mca_sweep.parent, Path(scratch)), arguments.cpu.split(",")
+        if "misses" in arguments.tables:
+            for case in cases:
+                case.runs["caches"] = replayer.run(case.trace, cpus[0], CACHEGRIND_CACHES)
+            report("Misses, with Cachegrind's caches", MISS_COLUMNS, cases)
+        for cpu in cpus if "replay" in arguments.tables else []:
+            report_replays(replayer, cpu, cases)
+        if "sweep" in arguments.tables:
+            report_sweep(replayer, cpus[0], min(
+                cases, key=lambda case: abs(case.recorded["instructions"] - 150e6)))
 
 
 if __name__ == "__main__":
