@@ -9,7 +9,8 @@ static const struct {
     double end;
 } STAGES[] = {{"widths, ports and store forwarding", calibrate_core, 0.12},
               {"reorder buffer", calibrate_window, 0.2},
-              {"front end and branches", calibrate_front_end, 0.28},
+              {"front end and branches", calibrate_front_end, 0.27},
+              {"calls", calibrate_calls, 0.3},
               {"caches and memory", calibrate_memory, 0.45},
               {"instructions", calibrate_instructions, 1}};
 

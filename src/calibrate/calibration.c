@@ -5,8 +5,6 @@
 
 #include "config/study.h"
 #include "kernel/addresses.h"
-#include "kernel/load.h"
-#include "measure/loop.h"
 #include "measure/prediction.h"
 
 const double LEAST_GAIN = 0.04;
@@ -16,18 +14,23 @@ static const Agreement ROUGH_AGREEMENT = {.count = 3, .spread = 0.03, .frames = 
 static const double PROBE_SECONDS = 2;
 static const double FAILED_RUN = 100; /* its misfit */
 
+const char *obstacle_to(const Measurand *measurand)
+{
+    return measurand->failure ? measurand->failure
+                              : unsteadiness_text(measurand->timing.figure.steadiness);
+}
+
 static void time_on_host(Calibration *calibration, Probe *const *probes, int count)
 {
     g_autofree Measurand *measurands = g_new0(Measurand, count);
     for (int i = 0; i < count; i++)
-        measurands[i] = (Measurand){probes[i]->code, probes[i]->looping,
-                                    .failure = probes[i]->code ? NULL : probes[i]->obstacle};
+        measurands[i] =
+            (Measurand){probes[i]->code, .failure = probes[i]->code ? NULL : probes[i]->obstacle};
     measure_together(&calibration->stopwatch, measurands, count);
     for (int i = 0; i < count; i++) {
         const Measurand *measurand = &measurands[i];
         probes[i]->figure = measurand->timing.figure;
-        probes[i]->obstacle = measurand->failure ? measurand->failure
-                                                 : unsteadiness_text(probes[i]->figure.steadiness);
+        probes[i]->obstacle = obstacle_to(measurand);
         if (measurand->is_illegal)
             g_clear_pointer(&probes[i]->kernel, kernel_free);
     }
@@ -93,11 +96,6 @@ Probe *probe_new(const Calibration *calibration, const char *text, ProbeKind kin
                      .obstacle = "the model lacks an instruction of its probe"};
     if (probe->kernel && kind != PROBE_SIMULATED)
         probe->code = host_code_of_kernel(target, probe->kernel, NULL);
-    if (probe->code && kind == PROBE_LOOP &&
-        close_loop(probe->code, probe->kernel, target_machine(target), &probe->looping)) {
-        kernel_free(probe->kernel);
-        probe->kernel = lower_machine_code(target, "probe", 0, probe->code->bytes, NULL);
-    }
     return probe;
 }
 

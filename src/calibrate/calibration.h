@@ -14,7 +14,6 @@
 typedef struct {
     Kernel *kernel; /* NULL if the model or the host lacks one of its instructions */
     HostCode *code; /* NULL if it is only simulated */
-    Looping looping;
     Figure figure;
     const char *obstacle; /* why the figure cannot be used; or NULL */
 } Probe;
@@ -37,7 +36,7 @@ bool calibration_init(Calibration *calibration, Target *target, GError **error);
 void calibration_clear(Calibration *calibration);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Calibration, calibration_clear)
 
-typedef enum { PROBE_SIMULATED, PROBE_UNROLLED, PROBE_LOOP } ProbeKind;
+typedef enum { PROBE_SIMULATED, PROBE_UNROLLED } ProbeKind;
 
 /* From AT&T assembly. Never NULL. */
 Probe *probe_new(const Calibration *calibration, const char *text, ProbeKind kind);
@@ -45,6 +44,9 @@ void probe_free(Probe *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)
 
 GPtrArray *probe_list_new(void);
+
+/* Why its figure cannot be used; or NULL. */
+const char *obstacle_to(const Measurand *measurand);
 
 /* The machine as corrected so far. */
 Machine calibrated_machine(const Calibration *calibration);
@@ -81,6 +83,7 @@ void raise_to(Calibration *calibration, const char *name, double least, const ch
 void calibrate_core(Calibration *calibration);
 void calibrate_window(Calibration *calibration);
 void calibrate_front_end(Calibration *calibration);
+void calibrate_calls(Calibration *calibration);
 void calibrate_memory(Calibration *calibration);
 void calibrate_instructions(Calibration *calibration);
 

@@ -90,12 +90,9 @@ static HostCode *long_loop(int instructions)
 static Finding finding_of(const Calibration *calibration, const char *name,
                           const Measurand *measurand)
 {
-    const Figure *figure = &measurand->timing.figure;
     return (Finding){.parameter = named_parameter(calibration, "%s", name),
-                     .spread = figure->spread,
-                     .obstacle =
-                         g_strdup(measurand->failure ? measurand->failure
-                                                     : unsteadiness_text(figure->steadiness))};
+                     .spread = measurand->timing.figure.spread,
+                     .obstacle = g_strdup(obstacle_to(measurand))};
 }
 
 /* The micro-op cache shows only where it is faster than the decoders. */

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif((platform.system(), platform.machine()) != ("Lin
 
 def test_even_a_hurried_overlay_is_whole_and_can_be_used(run, tmp_path):
     result = run("calibrate", "--cpu", "btver2", "--time-limit", "1", "-o", "host.ini")
-    assert "stage 5 of 5" in result.stderr and "keep their defaults" in result.stderr
+    assert "stage 6 of 6" in result.stderr and "keep their defaults" in result.stderr
     text = (tmp_path / "host.ini").read_text()
     for name in ["dispatch_width", "alu_ports", "rob_size", "store_forward_latency", "l2.size",
                  "memory.latency", "memory.bandwidth", "mispredict_penalty",
