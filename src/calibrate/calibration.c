@@ -6,6 +6,7 @@
 #include "config/study.h"
 #include "kernel/addresses.h"
 #include "measure/prediction.h"
+#include "llvm/listing.h"
 
 const double LEAST_GAIN = 0.04;
 

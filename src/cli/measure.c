@@ -189,7 +189,11 @@ static void measure_kernels(Session *session, const GPtrArray *kernels)
     for (guint i = 0; i < kernels->len; i++) {
         const Kernel *kernel = kernels->pdata[i];
         Job job = {.name = g_strdup(kernel->name)};
-        job.code = host_code_of_kernel(session->target, kernel, &job.failure);
+        if (kernel->program)
+            fail(&job.failure, ERROR_JOB,
+                 "it is a recording; time the program itself, or its loops with hot_loops");
+        else
+            job.code = host_code_of_kernel(session->target, kernel, &job.failure);
         if (job.code)
             job.looping = choose_looping(session, kernel, job.code);
         g_array_append_val(jobs, job);
