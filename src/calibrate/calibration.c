@@ -144,6 +144,11 @@ double value_under(const Calibration *calibration, const GArray *settings,
     g_autoptr(GArray) used = settings_for_kernel(settings, kernel);
     g_autofree Kernel *changed =
         changed_kernel(kernel, &machine, (const Setting *)used->data, (int)used->len);
+
+    /* Fusion leaves no one count of micro-ops, so the model's own stands for it. */
+    for (int i = 0; parameter->kind == PARAMETER_UOPS && i < changed->count; i++)
+        if (parameter_matches(parameter, &changed->instructions[i]))
+            return changed->instructions[i].uops;
     return parameter_value(parameter, &machine, (const Kernel *[]){changed}, 1);
 }
 

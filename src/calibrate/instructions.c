@@ -161,7 +161,7 @@ static void correct_rate(const Case *each)
     const double slots = each->probe->figure.cycles / each->copies *
                          calibrated_machine(each->calibration).sizes[SIZE_DISPATCH_WIDTH];
     const double most_uops = fmax(round(slots), 1);
-    if (present_value(each, &uops) > most_uops)
+    if (ratio < 1 && present_value(each, &uops) > most_uops)
         report(each, uops, most_uops);
     correct_hold(each, ratio);
     for (int i = 0; i < MOST_PORT_CHANGES && change_a_port(each); i++)

@@ -157,8 +157,8 @@ def main() -> None:
     parser.add_argument("--only", choices=["repeats", "loops", "programs"])
     parser.add_argument("--timings", type=int, default=2, metavar="N",
                         help="timings of each loop, of which the least counts (2)")
-    parser.add_argument("--rounds", type=int, default=60, metavar="N",
-                        help="runs of each program, of which the fastest counts (60)")
+    parser.add_argument("--rounds", type=int, default=100, metavar="N",
+                        help="runs of each program, of which the fastest counts (100)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER",
                         help="leave the overlay and each loop's figures there, and use the "
                              "recordings and the loops' timings again")

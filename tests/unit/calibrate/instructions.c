@@ -40,6 +40,15 @@ TEST(a_latency_is_found_behind_a_hold_that_was_too_long)
     CU_ASSERT(g_str_has_prefix(line, "latency.opcode.DIVPDrr = 13 ;"));
 }
 
+TEST(an_instruction_has_no_more_micro_ops_than_its_rate_allows)
+{
+    static const Family SWAP = {"bswap", "@ {A}", 1 << FORM_64};
+    g_auto(Simulated) host;
+    simulated_init(&host, "skylake", "uops.opcode.BSWAP64r=1 busy.opcode.BSWAP64r=0");
+    calibrate_families(&host.calibration, &SWAP, 1);
+    CU_ASSERT_EQUAL(found(&host, "uops.opcode.BSWAP64r"), 1);
+}
+
 TEST(a_faster_rate_adds_ports)
 {
     g_auto(Simulated) host;
