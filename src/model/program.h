@@ -15,7 +15,7 @@ struct Program {
     int64_t executed;       /* their sum, in which each step of a `rep` counts once */
     int64_t windows;        /* how many are simulated in detail, WINDOWS_AUTO or WINDOWS_ALL */
 
-    /* What simulations of it keep for each other: see replay/warming.h. */
+    /* What simulations of it keep for each other: see replay/program_run.c. */
     void *shared;
     GDestroyNotify free_shared;
 };

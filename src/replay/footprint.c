@@ -5,7 +5,8 @@
 #include "replay/streams.h"
 
 enum {
-    LOOP_WINDOWS = 8,
+    LOOP_WINDOWS = 6,
+    SPREAD_WINDOWS = 24,
     LEAST_LEAD_IN = 2048, /* instructions, as is the next */
     MOST_LEAD_IN = 32768,
     MEASURED_LEAD_INS = 3,
@@ -149,8 +150,11 @@ Warming *warm_loop(const Kernel *kernel, const Mechanisms *geometry, const StopF
     const int64_t lead_in = lead_in_trips(&walk, geometry);
     const int64_t measured = MEASURED_LEAD_INS * lead_in, tail = lead_in / 4;
     const bool is_near = walk.streams.trips <= trips_for_lines(&walk, 2 * (double)walk.capacity);
-    const int64_t gap = is_near ? walk.streams.trips / LOOP_WINDOWS - lead_in - measured - tail : 0;
-    for (int w = 0; w < LOOP_WINDOWS; w++) {
+    const int64_t span = lead_in + measured + tail;
+    const int64_t count =
+        is_near ? CLAMP(walk.streams.trips / span, LOOP_WINDOWS, SPREAD_WINDOWS) : LOOP_WINDOWS;
+    const int64_t gap = is_near ? walk.streams.trips / count - span : 0;
+    for (int w = 0; w < count; w++) {
         keep_warm(&walk, MAX(gap, 0));
         add_window(warming, &walk, lead_in, measured, tail);
     }

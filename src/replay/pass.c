@@ -189,7 +189,8 @@ HOT void fetch_block(Pass *pass, const StepFacts *step)
     const uint64_t last = line_of(hierarchy, step->end.next - 1);
     for (uint64_t line = first + (first == pass->fetched_line); line <= last; line++) {
         hierarchy->counts.accesses[CACHE_L1I]++;
-        hierarchy_access_line(hierarchy, ACCESS_FETCH, line);
+        if (pass->geometry.caches[CACHE_L1I].size != UNLIMITED)
+            hierarchy_access_line(hierarchy, ACCESS_FETCH, line);
     }
     pass->fetched_line = last;
 }
@@ -228,14 +229,17 @@ HOT void run_step(Pass *pass, WindowWriter *writer, bool profiles)
         writer->window.misses.marks[place] = (uint8_t)gate;
         write_instructions(pass, step, is_target, &writer->window);
     }
-    look_up_uops(pass, step, is_target, writer ? writer->window.misses.marks + place : NULL);
+    if (writer || pass->uop_cache.entries)
+        look_up_uops(pass, step, is_target, writer ? writer->window.misses.marks + place : NULL);
     const int64_t code_misses = hierarchy->counts.misses[CACHE_L1I];
     fetch_block(pass, step);
     if (profiles)
         site_of(pass, step, 0)->misses[CACHE_L1I] +=
             hierarchy->counts.misses[CACHE_L1I] - code_misses;
 
-    for (uint32_t a = 0; a < step->access_count; a++) {
+    const bool all_hit = !writer && pass->geometry.caches[CACHE_L1D].size == UNLIMITED;
+    hierarchy->counts.accesses[CACHE_L1D] += all_hit ? step->access_count : 0;
+    for (uint32_t a = 0; !all_hit && a < step->access_count; a++) {
         const RecordedAccess *access = &step->accesses[a];
         const uint64_t address = pass->address[a];
         const CacheCounts before = profiles ? hierarchy->counts : (CacheCounts){0};

@@ -10,6 +10,7 @@ typedef struct {
     const Machine *machine; /* that it has loaded */
     const Kernel *kernel;   /* as it was lowered for the stock machine */
     const int32_t *sizes;
+    const char *identity; /* for a program: equal only for points that are the same; or NULL */
 } Loaded;
 
 /* By site of a program. The cycles are those for which it was the oldest instruction, or followed

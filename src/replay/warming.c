@@ -44,7 +44,8 @@ void warming_release(Warming *warming)
     g_atomic_rc_box_release_full(warming, warming_clear);
 }
 
-Mechanisms geometry_of(const Kernel *kernel, const Mechanisms *mechanisms)
+/* The parameters that change what hits and what is predicted. The others are 0. */
+static Mechanisms geometry_of(const Kernel *kernel, const Mechanisms *mechanisms)
 {
     Mechanisms geometry = {.line_size = mechanisms->line_size,
                            .prefetch_distance = mechanisms->prefetch_distance};
@@ -142,15 +143,18 @@ static void keep(WarmingStore *store, Entry *entry, Warming *warming)
 }
 
 Warming *warming_store_get(WarmingStore *store, const Kernel *kernel, const Mechanisms *mechanisms,
-                           WarmingMaker *make, const StopFlag *stop)
+                           WarmingMaker *make, const StopFlag *stop, bool waits)
 {
     const Entry wanted = {kernel->program ? NULL : kernel,
                           .geometry = geometry_of(kernel, mechanisms)};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
     GList *link;
     while ((link = g_queue_find_custom(&store->entries, &wanted, compare_entries)) &&
-           !((Entry *)link->data)->warming)
+           !((Entry *)link->data)->warming) {
+        if (!waits)
+            return NULL;
         g_cond_wait(&store->made, &store->lock);
+    }
     if (link) {
         g_queue_unlink(&store->entries, link);
         g_queue_push_head_link(&store->entries, link);

@@ -18,9 +18,6 @@ Warming *warming_new(void);
 void warming_release(Warming *warming);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Warming, warming_release)
 
-/* The parameters that change what hits and what is predicted. The others are 0. */
-Mechanisms geometry_of(const Kernel *kernel, const Mechanisms *mechanisms);
-
 typedef struct WarmingStore WarmingStore;
 
 /* With `shares_paths`, all its warmings must be of one program. */
@@ -30,8 +27,9 @@ void warming_store_free(WarmingStore *store);
 typedef Warming *WarmingMaker(const Kernel *kernel, const Mechanisms *geometry,
                               const StopFlag *stop);
 
-/* Makes it if the store lacks it, or waits for the thread that is making it. Release the result. */
+/* Makes it if the store lacks it. If another thread is making it, this waits, or else gives NULL.
+ * Release the result. */
 Warming *warming_store_get(WarmingStore *store, const Kernel *kernel, const Mechanisms *mechanisms,
-                           WarmingMaker *make, const StopFlag *stop);
+                           WarmingMaker *make, const StopFlag *stop, bool waits);
 
 #endif

@@ -1,5 +1,7 @@
 #include "replay/window.h"
 
+#include <math.h>
+
 enum { GRANULE_BYTES = 8 };
 
 typedef struct {
@@ -91,4 +93,15 @@ DetailedWindow window_writer_finish(WindowWriter *writer)
     g_array_unref(writer->stores);
     g_free(writer);
     return window;
+}
+
+void report_caches(Statistics *statistics, const Machine *machine, const CacheCounts *counts,
+                          double scale)
+{
+    for (int level = 0; level < CACHE_LEVELS; level++) {
+        if (!machine->mechanisms.caches[level].size)
+            continue;
+        statistics->cache_accesses[level] = llround(scale * (double)counts->accesses[level]);
+        statistics->cache_misses[level] = llround(scale * (double)counts->misses[level]);
+    }
 }

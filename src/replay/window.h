@@ -3,6 +3,7 @@
 #ifndef MCA_SWEEP_REPLAY_WINDOW_H
 #define MCA_SWEEP_REPLAY_WINDOW_H
 
+#include "model/statistics.h"
 #include "sim/warming/hierarchy.h"
 
 /* What warming counts. Nothing but int64_t. */
@@ -31,6 +32,10 @@ typedef struct {
     int64_t weight;
     uint32_t *sites; /* by place in the path, if a profile asks for them */
 } DetailedWindow;
+
+/* A level that is absent has no accesses. */
+void report_caches(Statistics *statistics, const Machine *machine, const CacheCounts *counts,
+ double scale);
 
 void path_clear(Path *path);
 void window_clear(DetailedWindow *window);

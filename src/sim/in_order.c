@@ -117,10 +117,9 @@ static bool meets_hazard(Simulator *simulator, const Instance *instance)
 {
     Units *units = &simulator->units;
     const Op *op = instance->op;
-    const uint64_t *issuable = units_issuable_classes(units, units->class_words);
     return block(simulator, register_wait(simulator, &instance->renaming),
                  bit(STALL_REGISTER_FILE)) ||
-           block(simulator, !(issuable[op->unit_class / 64] & op->class_bit),
+           block(simulator, !units_suit(units, op),
                  bit(STALL_DISPATCH_GROUP)) ||
            block(simulator, simulator->state.blocked.memory_due > simulator->now, 0) ||
            block(simulator, counter_wait(simulator, op->work), bit(STALL_CUSTOM)) ||

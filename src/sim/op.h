@@ -55,4 +55,9 @@ typedef struct Op {
     struct Op *when_eliminated; /* a move has a second description, for when it vanishes */
 } Op;
 
+static inline bool units_suit(Units *units, const Op *op)
+{
+    return units_issuable(units, units->class_words, (int)(op->unit_class / 64), op->class_bit);
+}
+
 #endif

@@ -47,8 +47,8 @@ static bool waits_only_for_stores(const Window *window, const RobEntry *entry)
 
 /* An input holds an instruction back if that was dispatched in an earlier cycle, all its producers
  * but forwarding stores have issued, and its units are free. */
-static bool is_held_by(const Simulator *simulator, const RobEntry *entry, Pressure cause,
-                       const uint64_t *issuable, ResourceMask seen)
+static bool is_held_by(Simulator *simulator, const RobEntry *entry, Pressure cause,
+                       ResourceMask seen)
 {
     const EntryDetail *detail = detail_of(&simulator->window, entry);
     if (cause == PRESSURE_RESOURCE)
@@ -58,7 +58,7 @@ static bool is_held_by(const Simulator *simulator, const RobEntry *entry, Pressu
                                             waits_only_for_stores(&simulator->window, entry)
                                       : due > simulator->now;
     return waits && entry->queued_since < simulator->now &&
-           issuable[entry->op->unit_class / 64] & entry->op->class_bit;
+           units_suit(&simulator->units, entry->op);
 }
 
 /* A cycle is sampled if the scheduler refused the last instruction offered to it, or if more
@@ -71,8 +71,6 @@ void sample_pressure(Simulator *simulator, ResourceMask blocked, int64_t first_n
         entered += entry_at(window, sequence)->op->uops;
     if (!simulator->state.scheduler_refused && entered <= simulator->cycle.issued_uops)
         return;
-    const uint64_t *issuable =
-        units_issuable_classes(&simulator->units, simulator->units.class_words);
     const ResourceMask seen = blocked && simulator->options.listener_count
                                   ? first_32_resources(simulator->plan.machine)
                                   : 0;
@@ -86,7 +84,7 @@ void sample_pressure(Simulator *simulator, ResourceMask blocked, int64_t first_n
         for (int64_t sequence = window->head; sequence < window->tail; sequence++) {
             const RobEntry *entry = entry_at(window, sequence);
             const int64_t instruction = detail_of(window, entry)->instruction;
-            if (is_held_by(simulator, entry, cause, issuable, seen) &&
+            if (is_held_by(simulator, entry, cause, seen) &&
                 (!event.count || window->sequences[event.count - 1] != instruction))
                 window->sequences[event.count++] = instruction;
         }

@@ -115,7 +115,7 @@ static void reserve_window(Simulator *simulator, int64_t in_flight)
 }
 
 /* Memory is taken before the first cycle, and kept for later runs that need no more. */
-bool reserve_memory(Simulator *simulator)
+static bool reserve(Simulator *simulator)
 {
     const RunOptions *options = &simulator->options;
     const int64_t in_flight =
@@ -139,7 +139,7 @@ bool reserve_memory(Simulator *simulator)
 
     simulator->counters.tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
     simulator->report_arrays = ARENA_RAW_ARRAY(arena, int64_t, WAIT_KINDS * simulator->plan.count);
-    simulator->weighted_tallies = ARENA_RAW_ARRAY(arena, __int128, tallies);
+    simulator->replay.weighted = ARENA_RAW_ARRAY(arena, __int128, tallies);
     simulator->replay.syncs = ARENA_RAW_ARRAY(arena, int64_t, simulator->plan.count);
     simulator->inputs = ARENA_RAW_ARRAY(arena, Input, simulator->plan.renamer.max_inputs);
     simulator->reserved.in_flight = in_flight;
@@ -325,7 +325,7 @@ static int64_t uop_queue_size(const Simulator *simulator)
     return larger(DEFAULT_UOP_QUEUE, DEFAULT_UOP_QUEUE_CYCLES * simulator->width);
 }
 
-static Failure prepare(Simulator *simulator)
+static Failure prepare(Simulator *simulator, bool is_large)
 {
     const InstructionSource *source = &simulator->source;
     const RunOptions *options = &simulator->options;
@@ -342,23 +342,23 @@ static Failure prepare(Simulator *simulator)
     simulator->observed = simulator->samples || options->listener_count;
     simulator->renames_live = !simulator->plan.machine->in_order &&
                               (!source->first || simulator->width > source->unbudgeted_width);
-    simulator->general = !suits_fast_build(simulator);
+    simulator->general = is_large || !suits_fast_build(simulator);
     if (simulator->replays) {
         simulator->renames_live = simulator->general;
         simulator->replay.reach =
             larger(power_of_two_above(most_in_rob(simulator)) - 1, source->max_distance);
     }
-    return reserve_memory(simulator) ? FAILURE_NONE : FAILURE_OUT_OF_MEMORY;
+    return reserve(simulator) ? FAILURE_NONE : FAILURE_OUT_OF_MEMORY;
 }
 
 bool begin_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT], const RunOptions *options,
-               bool replays)
+               const StretchSource *stretches)
 {
     simulator->sizes = sizes;
     simulator->options = *options;
-    simulator->replays = replays;
+    simulator->replays = stretches != NULL;
     clear_outcome(simulator);
-    simulator->outcome.failure = prepare(simulator);
+    simulator->outcome.failure = prepare(simulator, stretches && stretches->is_large);
     return !simulator->outcome.failure;
 }
 
@@ -375,7 +375,7 @@ const Outcome *end_run(Simulator *simulator)
 const Outcome *simulator_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
                              const RunOptions *options)
 {
-    if (begin_run(simulator, sizes, options, false))
+    if (begin_run(simulator, sizes, options, NULL))
         run_loop(simulator);
     return end_run(simulator);
 }

@@ -78,21 +78,25 @@ typedef struct {
     int64_t *retire_cycles; /* is filled by place in the path; may be NULL */
 } Stretch;
 
-/* Stretches that stand for so many iterations. Each starts from an empty pipeline. A count is the
- * weighted sum of theirs, times the multiplier, over the divisor. */
 typedef struct {
-    /* False if there are no more. It is asked in order, and may be asked again from 0. */
-    bool (*stretch_at)(void *context, int64_t index, Stretch *stretch);
+    bool (*next)(void *context, Stretch *stretch); /* false if there are no more */
     void *context;
-    int64_t multiplier;
-    int64_t divisor;
-    int64_t iterations;
-} RunSample;
+    bool is_large; /* see below */
+} StretchSource;
 
-/* As simulator_run, for a program or for a loop with a footprint, on an out-of-order core. The
- * counts of caches and branches are left to the caller, who knows them. */
-const Outcome *simulator_run_sample(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
-                                    const RunOptions *options, const RunSample *sample);
+/* Runs a program, or a loop with a footprint, on an out-of-order core. Each stretch starts from an
+ * empty pipeline. Returns false if a structure filled further than the fast build can count; then
+ * run all the stretches again, with `is_large`. */
+bool simulator_run_stretches(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
+                             const RunOptions *options, const StretchSource *source);
+
+/* Takes over the counts of a simulator that ran other stretches of the very same point. */
+void simulator_merge(Simulator *simulator, const Simulator *other);
+
+/* Ends such a run. A count is the weighted sum of the stretches', times the multiplier, over the
+ * divisor. Those of caches and branches are left to the caller, who knows them. */
+const Outcome *simulator_weigh(Simulator *simulator, int64_t iterations, int64_t multiplier,
+                               int64_t divisor);
 
 /* A phrase that follows the failed instruction's text, or stands alone if there is none. */
 const char *failure_text(Failure failure);

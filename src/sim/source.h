@@ -13,8 +13,8 @@ enum { RANK_SHIFT = 22, USERS_MASK = (1 << RANK_SHIFT) - 1 };
 
 /* All that an instance needs from one earlier instance. */
 typedef struct {
-    int64_t distance;
-    int64_t gain; /* by which that one's priority rises: USERS_MASK for each operand that uses it */
+    int32_t distance;
+    int32_t gain; /* by which that one's priority rises: USERS_MASK for each operand that uses it */
     int32_t lag;  /* from that one's completion to the first cycle in which this may issue */
 
     /* Only in a replay. */

@@ -114,7 +114,6 @@ struct Simulator {
     Outcome outcome;
 
     int64_t *report_arrays;
-    __int128 *weighted_tallies;
     Input *inputs; /* scratch for renaming live */
     Arena kernel_arena;
     Arena run_arena;
@@ -127,8 +126,7 @@ struct Simulator {
 
 /* The steps of a run, which is of the source's own chain or of a sample. */
 bool begin_run(Simulator *simulator, const int32_t sizes[SIZE_COUNT], const RunOptions *options,
-               bool replays);
-bool reserve_memory(Simulator *simulator);
+               const StretchSource *stretches);
 void start_records(Simulator *simulator);
 void empty_pipeline(Simulator *simulator, int64_t total);
 void run_build(Simulator *simulator);

@@ -186,7 +186,7 @@ void units_make_cache(Units *units, Arena *arena)
     units->class_words = (units->class_count + 63) / 64;
     units->cache_shift = 64 - cache_bits;
     units->cache_multiplier = bits == cache_bits ? bit(units->cache_shift) : GOLDEN_RATIO;
-    units->cache = ARENA_ARRAY(arena, uint64_t, bit(cache_bits) * (1 + units->class_words));
+    units->cache = ARENA_ARRAY(arena, uint64_t, bit(cache_bits) * (1 + 2 * units->class_words));
     /* A zeroed entry would pass for that of the state 0, so that state's entry gets another key. */
     units->cache[0] = 1;
 }
@@ -264,13 +264,18 @@ ResourceMask units_blocking(const Units *units, const Instruction *instruction)
     return blocking || !instruction->overlapping_groups ? blocking : dry_run(units, instruction);
 }
 
-void units_fill_cache(const Units *units, uint64_t *entry)
+void units_fill_cache(const Units *units, uint64_t *entry, int word, uint64_t wanted)
 {
+    uint64_t *issuable = entry + 1, *unasked = issuable + units->class_words;
+    for (int w = 0; entry[0] != units->free && w < units->class_words; w++) {
+        issuable[w] = 0;
+        unasked[w] = UINT64_MAX;
+    }
     entry[0] = units->free;
-    memset(entry + 1, 0, sizeof *entry * (size_t)units->class_words);
-    for (int c = 0; c < units->class_count; c++)
-        if (!units_blocking(units, units->classes[c].example))
-            entry[1 + c / 64] |= bit(c % 64);
+    FOR_EACH_BIT (place, wanted & unasked[word])
+        if (!units_blocking(units, units->classes[64 * (uint64_t)word + place].example))
+            issuable[word] |= bit(place);
+    unasked[word] &= ~wanted;
 }
 
 UnitMask units_anonymous(const Units *units, UnitMask mask)

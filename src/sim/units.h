@@ -95,7 +95,8 @@ typedef struct {
     int class_count;
     int class_words; /* in a set of classes */
 
-    /* Remembers, for states of `free`, the set of classes that can issue. */
+    /* For states of `free`: the state, the classes that are known to issue in it, and those that
+     * nobody has asked about. A large core has too many states to work each out in full. */
     uint64_t *cache;
     uint64_t cache_multiplier;
     int cache_shift;
@@ -110,7 +111,7 @@ void units_reset(Units *units);
 
 /* The resources that keep the instruction from issuing now; 0 if it can. */
 ResourceMask units_blocking(const Units *units, const Instruction *instruction);
-void units_fill_cache(const Units *units, uint64_t *entry);
+void units_fill_cache(const Units *units, uint64_t *entry, int word, uint64_t wanted);
 
 /* A mask that depends only on how many units of each resource `mask` has, and not on which. */
 UnitMask units_anonymous(const Units *units, UnitMask mask);
@@ -127,13 +128,14 @@ HOT UnitMask units_open(const Units *units)
     return units_flags_of(units, units->free);
 }
 
-HOT const uint64_t *units_issuable_classes(Units *units, int class_words)
+/* Those of the wanted classes, in one word of a set, that can issue now. */
+HOT uint64_t units_issuable(Units *units, int class_words, int word, uint64_t wanted)
 {
     const uint64_t place = units->free * units->cache_multiplier >> units->cache_shift;
-    uint64_t *entry = units->cache + place * (uint64_t)(1 + class_words);
-    if (RARELY(entry[0] != units->free))
-        units_fill_cache(units, entry);
-    return entry + 1;
+    uint64_t *entry = units->cache + place * (uint64_t)(1 + 2 * class_words);
+    if (RARELY((entry[0] ^ units->free) | (entry[1 + class_words + word] & wanted)))
+        units_fill_cache(units, entry, word, wanted);
+    return entry[1 + word] & wanted;
 }
 
 /* Take the first free member of the round. Failing that, start a round without the members to

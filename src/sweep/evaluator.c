@@ -14,6 +14,7 @@ typedef struct {
     Machine machine;
     Kernel *kernel;  /* a changeable copy of the experiment's */
     double *classes; /* the lowering_class of each value of the point */
+    char *retimings; /* for a program, the settings that Machine does not show */
     int class_count; /* 0 for the baseline */
 } Lowering;
 
@@ -49,11 +50,37 @@ void evaluator_free(Evaluator *evaluator)
         g_clear_pointer(&evaluator->lowerings[i].simulator, simulator_free);
         g_free(evaluator->lowerings[i].kernel);
         g_free(evaluator->lowerings[i].classes);
+        g_free(evaluator->lowerings[i].retimings);
     }
     kernel_runner_free(evaluator->runner);
     g_array_unref(evaluator->settings);
     g_array_unref(evaluator->classes);
     g_free(evaluator);
+}
+
+static char *list_retimings(const GArray *settings)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < settings->len; i++) {
+        const Setting *setting = &g_array_index(settings, Setting, i);
+        if (parameter_row(&setting->parameter)->subject == OF_INSTRUCTIONS)
+            g_string_append_printf(text, "%s=%a\n", setting->parameter.name, setting->value);
+    }
+    return g_string_free(text, false);
+}
+
+/* The baseline, a point and a value on a curve are often the same, and a program's run is long. */
+static char *identity_of(const Lowering *lowering, const int32_t sizes[SIZE_COUNT],
+                           const RunOptions *options)
+{
+    const int asked[] = {options->histogram_bins, options->top_down};
+    Machine machine;
+    memcpy(&machine, &lowering->machine, sizeof machine);
+    memcpy(machine.sizes, sizes, sizeof machine.sizes);
+    GString *identity = g_string_new_len((const char *)&machine, sizeof machine);
+    g_string_append_len(identity, (const char *)asked, sizeof asked);
+    g_autoptr(GBytes) whole = g_string_free_to_bytes(g_string_append(identity, lowering->retimings));
+    return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, whole);
 }
 
 static void load(Evaluator *evaluator, Lowering *lowering, const Experiment *experiment,
@@ -72,6 +99,8 @@ static void load(Evaluator *evaluator, Lowering *lowering, const Experiment *exp
     lowering->machine = changed_machine(experiment->stock, settings, (int)all->len);
     apply_to_kernel(lowering->kernel, experiment->kernel, &lowering->machine, settings,
                     (int)all->len);
+    g_free(lowering->retimings);
+    lowering->retimings = experiment->kernel->program ? list_retimings(all) : NULL;
     simulator_load(lowering->simulator, &lowering->machine, lowering->kernel);
 }
 
@@ -141,7 +170,11 @@ const Outcome *profile_point(Evaluator *evaluator, const Experiment *experiment,
         if (size >= 0)
             sizes[size] = size_from_value(point[i]);
     }
-    const Loaded loaded = {lowering->simulator, &lowering->machine, experiment->kernel, sizes};
+    g_autofree char *identity = experiment->kernel->program && options->extrapolate && !profile
+                                     ? identity_of(lowering, sizes, options)
+                                     : NULL;
+    const Loaded loaded = {lowering->simulator, &lowering->machine, experiment->kernel, sizes,
+                           identity};
     return run_kernel(evaluator->runner, &loaded, options, profile);
 }
 

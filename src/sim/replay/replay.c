@@ -23,107 +23,96 @@ void replay_load(Replay *replay, Plan *plan, Arena *arena)
 {
     const bool has_edges = plan->op_count == plan->count && !plan->orders_memory;
     replay->slots = has_edges ? slots_load(plan, arena) : (Slots){0};
+    replay->recipes = ARENA_RAW_ARRAY(arena, Recipe, plan->count);
     replay->most_edges = 0;
     for (int i = 0, edges = 0; i < plan->count; i++) {
         const Part *part = plan->ops[i].part;
         const SlotUses *uses = has_edges ? &replay->slots.uses[i] : &(SlotUses){0};
+        replay->recipes[i] = (Recipe){*uses, &plan->ops[i], part->dependences,
+                                      part->dependence_count, plan->ops[i].work->latency};
         edges = (part->position ? edges : ADDED_DEPENDENCES) + part->dependence_count +
                 (int)(uses->reads_end - uses->reads);
         replay->most_edges = (int)larger(replay->most_edges, edges);
     }
 }
 
-/* Where the next instruction's records go, and what does not change while a batch is made. */
-typedef struct {
-    Batch free;
-    const Plan *plan;
-    const Fetch *fetches; /* by instruction of the kernel */
-    int64_t sequence;
-    bool makes_edges;
-} Maker;
-
-HOT bool is_repeat(const SlotRead *read, const SlotValue *values)
+/* For a read that is not plain. False if another slot of its operand has the same write. */
+static bool adjust_edge(Edge *edge, const SlotRead *read, const SlotValue *values)
 {
     const SlotValue *value = &values[read->slot];
     for (const SlotRead *other = read - read->siblings; other < read; other++)
         if (values[other->slot].writer == value->writer &&
-            values[other->slot].write == value->write)
-            return true;
-    return false;
+            values[other->slot].write->write == value->write->write)
+            return false;
+    const int advance = read->read ? read_advance(read->read, value->write->write) : read->advance;
+    edge->lag -= advance;
+    edge->advance = (int16_t)smaller(advance, 0);
+    return true;
 }
 
-HOT void add_edges(Replay *replay, Maker *maker, Instance *instance, int64_t op)
+/* Returns the end of the edges. */
+HOT Edge *rename_slots(const SlotUses *uses, SlotValue *values, int64_t sequence, int64_t reach,
+                       Edge *edge)
 {
-    const SlotUses *uses = &replay->slots.uses[op];
-    SlotValue *values = replay->slots.values;
-    const int64_t sequence = maker->sequence;
-    Edge *edge = maker->free.edges;
-    instance->edges = edge;
-    for (const SlotRead *read = uses->reads; read < uses->reads_end; read++) {
-        const SlotValue *value = &values[read->slot];
-        if (sequence - value->writer > replay->reach || is_repeat(read, values))
+    for (const SlotRead *read = uses->reads; read != uses->reads_end; read++) {
+        const SlotValue value = values[read->slot];
+        if (sequence - value.writer > reach)
             continue;
-        const int advance = read->read ? read_advance(read->read, value->write) : read->advance;
-        *edge++ = (Edge){.distance = sequence - value->writer,
-                         .lag = value->lag - advance,
-                         .advance = (int16_t)smaller(advance, 0),
-                         .is_early = value->is_early,
-                         .is_register = true,
-                         .gain = USERS_MASK};
+        *edge = value.write->edge;
+        edge->distance = (int32_t)(sequence - value.writer);
+        edge += read->is_plain || adjust_edge(edge, read, values);
     }
-    for (int d = 0; d < instance->dependence_count; d++)
-        if (instance->dependences[d].distance <= sequence)
-            *edge++ = edge_of_dependence(&instance->dependences[d]);
-    instance->edges_end = maker->free.edges = edge;
-    for (const SlotWrite *write = uses->writes; write < uses->writes_end; write++) {
-        values[write->slot] = write->value;
-        values[write->slot].writer = sequence;
-    }
-}
-
-static void add_dependences(Maker *maker, Instance *instance, const Dependence *added, int count)
-{
-    Dependence *all = maker->free.dependences;
-    for (int d = 0; d < instance->dependence_count; d++)
-        all[d] = instance->dependences[d];
-    for (int d = 0; d < count; d++)
-        all[instance->dependence_count++] = added[d];
-    instance->dependences = all;
-    maker->free.dependences += instance->dependence_count;
+    for (const SlotWrite *write = uses->writes; write != uses->writes_end; write++)
+        values[write->slot] = (SlotValue){sequence, write};
+    return edge;
 }
 
 /* A load that gets all its bytes from a store does not need their line. */
-static void wait_for_store(Replay *replay, Maker *maker, Instance *load,
-                           const StoreDependence *dependence)
+static int wait_for_store(Replay *replay, const Plan *plan, Instance *load, int64_t sequence,
+                          Dependence *added)
 {
-    const Plan *plan = maker->plan;
+    const StoreDependence *dependence = replay->next_dependence++;
     const int64_t store = dependence->load - dependence->distance;
-    const int64_t distance = maker->sequence - replay->last_parts[store % RECENT_INSTRUCTIONS];
+    const int64_t distance = sequence - replay->last_parts[store % RECENT_INSTRUCTIONS];
     if (!plan->machine->mechanisms.memory_dependences || distance + MAX_PARTS > replay->reach)
-        return;
-    Dependence added[2];
-    add_dependences(maker, load, added,
-                    dependences_on_store(plan->machine, &plan->parts,
-                                         replay->path->executed[store].instruction, (int)distance,
-                                         dependence->forwards, added));
+        return 0;
     load->delay =
         -(int32_t)smaller(forwarding_gain(plan->machine, dependence->forwards), load->latency);
     load->waits.kinds &= dependence->forwards ? ~bit(ACCESS_LOAD) : ~0U;
+    return dependences_on_store(plan->machine, &plan->parts,
+                                replay->path->executed[store].instruction, (int)distance,
+                                dependence->forwards, added);
 }
 
-static void wait_for_atomic(Replay *replay, Maker *maker, Instance *load)
+static int wait_for_atomic(Replay *replay, const Plan *plan, const Instance *load, int64_t sequence,
+                           Dependence *added)
 {
-    const int64_t cycles = maker->plan->machine->mechanisms.atomic_latency;
-    const int64_t distance = maker->sequence - replay->last_atomic;
-    if (distance <= replay->reach)
-        add_dependences(maker, load,
-                        &(Dependence){(int)distance, (int)(cycles - replay->atomic_latency), true},
-                        1);
-    replay->last_atomic = maker->sequence;
+    const int64_t distance = sequence - replay->last_atomic;
+    const int64_t lag = plan->machine->mechanisms.atomic_latency - replay->atomic_latency;
+    replay->last_atomic = sequence;
     replay->atomic_latency = (int)load->latency;
+    if (distance > replay->reach)
+        return 0;
+    *added = (Dependence){(int)distance, (int)lag, true};
+    return 1;
 }
 
-HOT LineWaits take_waits(Replay *replay, int64_t place)
+/* Gives the load of the instruction at this place all its dependences, in `all`. */
+static int depend_on_memory(Replay *replay, const Plan *plan, Instance *load, int64_t place,
+                            int64_t sequence, Dependence *all)
+{
+    const Part *part = load->op->part;
+    int count = 0;
+    for (; count < part->dependence_count; count++)
+        all[count] = part->dependences[count];
+    if (replay->next_dependence->load == place)
+        count += wait_for_store(replay, plan, load, sequence, all + count);
+    if (plan->parts.decodings[part->instruction].follows_atomics)
+        count += wait_for_atomic(replay, plan, load, sequence, all + count);
+    return count;
+}
+
+static LineWaits take_waits(Replay *replay, int64_t place)
 {
     LineWaits waits = {.first = replay->next_wait};
     for (const LineWait *wait = replay->misses->waits + waits.first; wait->instruction == place;
@@ -139,64 +128,98 @@ HOT LineWaits waits_of_kinds(LineWaits waits, uint64_t kinds)
     return waits;
 }
 
-/* The first of the instruction's parts that this execution has. */
-HOT int follow_stack(Replay *replay, const Decoding *decoding)
+/* Where the next instruction's records go, and copies of what each one needs. */
+typedef struct {
+    Batch free;
+    int64_t sequence;
+    const Executed *executed;
+    const uint8_t *marks;
+    const Decoding *decodings;
+    const Fetch *fetches; /* by instruction of the kernel */
+} Maker;
+
+/* Whether this execution goes without the instruction's first part. */
+HOT bool skips_sync(Replay *replay, const Decoding *decoding)
 {
     const bool has_offset = replay->stack_offset != 0;
     replay->stack_offset =
         decoding->names_stack_pointer ? 0 : replay->stack_offset + decoding->stack_growth;
     if (!decoding->may_skip_sync)
-        return decoding->first_part;
+        return false;
     replay->syncs[decoding->first_part] += has_offset;
-    return decoding->first_part + !has_offset;
+    return !has_offset;
 }
 
-HOT void add_fetch(const Replay *replay, Maker *maker, int64_t place, int instances,
-                   LineWaits waits)
+HOT Fetch *add_fetch(Maker *maker, int64_t place)
 {
-    const Executed *executed = &replay->path->executed[place];
+    const Executed *executed = &maker->executed[place];
     Fetch *fetch = maker->free.fetches++;
     *fetch = maker->fetches[executed->instruction];
     fetch->next = fetch + 1;
-    if (!replay->misses->marks)
-        return;
-    const unsigned marks = replay->misses->marks[place];
-    fetch->instances = instances;
-    fetch->waits = waits_of_kinds(waits, bit(ACCESS_FETCH));
-    fetch->address = executed->address;
-    fetch->gates = (marks & ~MARK_DECODED) | (fetch->waits.kinds ? GATE_LINE : 0);
-    fetch->is_in_uop_cache = !(marks & MARK_DECODED);
-    fetch->is_taken_branch = executed[1].is_target;
+    if (maker->marks) {
+        const unsigned marks = maker->marks[place];
+        fetch->address = executed->address;
+        fetch->gates = marks & ~MARK_DECODED;
+        fetch->is_in_uop_cache = !(marks & MARK_DECODED);
+        fetch->is_taken_branch = executed[1].is_target;
+    }
+    return fetch;
 }
 
-HOT void add_instruction(Replay *replay, Maker *maker, int64_t place)
+HOT void add_instruction(Simulator *simulator, Maker *maker, int64_t place, bool makes_edges)
 {
-    const Plan *plan = maker->plan;
-    const Decoding *decoding = &plan->parts.decodings[replay->path->executed[place].instruction];
-    const LineWaits waits = take_waits(replay, place);
-    const int first = follow_stack(replay, decoding);
-    const int last = decoding->first_part + decoding->part_count - 1;
-    add_fetch(replay, maker, place, last + 1 - first, waits);
-    for (int part = first; part <= last; part++, maker->sequence++) {
-        const bool loads = part == decoding->load_part;
-        Instance *instance = maker->free.instances++;
-        instance->op = &plan->ops[part];
-        instance->next = instance + 1;
-        instance->latency = plan->ops[part].work->latency;
-        instance->delay = 0;
-        instance->waits =
-            waits_of_kinds(waits, (loads ? bit(ACCESS_LOAD) | bit(ACCESS_PREFETCH) : 0) |
-                                      (part == last ? bit(ACCESS_STORE) : 0));
-        instance->dependences = plan->parts.parts[part].dependences;
-        instance->dependence_count = plan->parts.parts[part].dependence_count;
-        if (RARELY(replay->next_dependence->load == place) && loads)
-            wait_for_store(replay, maker, instance, replay->next_dependence++);
-        if (RARELY(decoding->follows_atomics) && loads)
-            wait_for_atomic(replay, maker, instance);
-        if (maker->makes_edges)
-            add_edges(replay, maker, instance, part);
+    Replay *replay = &simulator->replay;
+    const Decoding *decoding = &maker->decodings[maker->executed[place].instruction];
+    const Recipe *recipe = &replay->recipes[decoding->first_part];
+    const Recipe *end = recipe + decoding->part_count;
+    Fetch *fetch = add_fetch(maker, place);
+    if ((decoding->stack_growth | decoding->names_stack_pointer) && skips_sync(replay, decoding)) {
+        recipe++;
+        fetch->instances--;
     }
-    replay->last_parts[place % RECENT_INSTRUCTIONS] = maker->sequence - 1;
+    LineWaits waits = {0};
+    if (RARELY(replay->misses->waits[replay->next_wait].instruction == place)) {
+        waits = take_waits(replay, place);
+        fetch->waits = waits_of_kinds(waits, bit(ACCESS_FETCH));
+        fetch->gates |= fetch->waits.kinds ? GATE_LINE : 0;
+    }
+    const bool depends = replay->next_dependence->load == place || decoding->follows_atomics;
+    const Recipe *load = RARELY(waits.count || depends) ? &replay->recipes[decoding->load_part] : NULL;
+
+    for (; recipe != end; recipe++, maker->sequence++) {
+        Instance *instance = maker->free.instances++;
+        const Dependence *dependences = recipe->dependences;
+        int count = recipe->dependence_count;
+        instance->op = recipe->op;
+        instance->next = instance + 1;
+        instance->latency = recipe->latency;
+        instance->delay = 0;
+        instance->waits = (LineWaits){0};
+        if (RARELY(load)) {
+            instance->waits = waits_of_kinds(
+                waits, (recipe == load ? bit(ACCESS_LOAD) | bit(ACCESS_PREFETCH) : 0) |
+                           (recipe + 1 == end ? bit(ACCESS_STORE) : 0));
+            if (depends && recipe == load) {
+                dependences = maker->free.dependences;
+                count = depend_on_memory(replay, &simulator->plan, instance, place, maker->sequence,
+                                         maker->free.dependences);
+                maker->free.dependences += count;
+            }
+        }
+        if (!makes_edges) {
+            instance->dependences = dependences;
+            instance->dependence_count = count;
+            continue;
+        }
+        instance->edges = maker->free.edges;
+        Edge *edge = rename_slots(&recipe->uses, replay->slots.values, maker->sequence,
+                                  replay->reach, maker->free.edges);
+        for (int d = 0; d < count; d++)
+            if (dependences[d].distance <= maker->sequence)
+                *edge++ = edge_of_dependence(&dependences[d]);
+        instance->edges_end = maker->free.edges = edge;
+    }
+    replay->last_parts[(uint64_t)place % RECENT_INSTRUCTIONS] = maker->sequence - 1;
 }
 
 static void add_batch(Simulator *simulator)
@@ -205,13 +228,18 @@ static void add_batch(Simulator *simulator)
     const int64_t first = replay->instructions;
     const int64_t end = smaller(first + replay->batch_size, replay->path->count);
     Maker maker = {.free = replay->batches[replay->turn],
-                   .plan = &simulator->plan,
-                   .fetches = simulator->source.first_fetch,
                    .sequence = replay->instances,
-                   .makes_edges = !simulator->general};
+                   .executed = replay->path->executed,
+                   .marks = replay->misses->marks,
+                   .decodings = simulator->plan.parts.decodings,
+                   .fetches = simulator->source.first_fetch};
     simulator->period.next_visit_at = replay->instances;
-    for (int64_t place = first; place < end; place++)
-        add_instruction(replay, &maker, place);
+    if (simulator->general)
+        for (int64_t place = first; place < end; place++)
+            add_instruction(simulator, &maker, place, false);
+    else
+        for (int64_t place = first; place < end; place++)
+            add_instruction(simulator, &maker, place, true);
     replay->made_in_all += end - first;
     replay->instructions = end;
     replay->instances = maker.sequence;
@@ -254,7 +282,7 @@ void replay_start(Simulator *simulator, Arena *arena, const Stretch *stretch)
             .fetches = ARENA_RAW_ARRAY(arena, Fetch, size + 1),
             .instances = ARENA_RAW_ARRAY(arena, Instance, size * MAX_PARTS),
             .edges = ARENA_RAW_ARRAY(arena, Edge, size * replay->most_edges),
-            .dependences = ARENA_RAW_ARRAY(arena, Dependence, size * 2 * replay->most_edges)};
+            .dependences = ARENA_RAW_ARRAY(arena, Dependence, size * replay->most_edges)};
     replay->batch_size = size;
     replay->path = stretch->path;
     replay->misses = stretch->misses;

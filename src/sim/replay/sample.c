@@ -5,12 +5,6 @@
 #include "sim/shortcuts/reuse.h"
 #include "sim/state.h"
 
-typedef struct {
-    __int128 *weighted;
-    size_t count;       /* a program's tallies by op are too many to weigh for each stretch */
-    int64_t all_cycles; /* in which those grew, which includes the filling of the pipeline */
-} Sums;
-
 static int64_t *tally_values(const Simulator *simulator)
 {
     return (int64_t *)simulator->counters.tallies;
@@ -28,7 +22,7 @@ static int64_t run_until(Simulator *simulator, int64_t retired)
     return simulator->now;
 }
 
-static void run_stretch(Simulator *simulator, const Stretch *stretch, Sums *sums)
+static void run_stretch(Simulator *simulator, const Stretch *stretch)
 {
     Arena *arena = &simulator->stretch_arena;
     arena_reset(arena);
@@ -42,27 +36,66 @@ static void run_stretch(Simulator *simulator, const Stretch *stretch, Sums *sums
 
     int64_t *tallies = tally_values(simulator);
     const int64_t begin = run_until(simulator, stretch->path->first);
-    memset(tallies, 0, sums->count * sizeof *tallies);
+    memset(tallies, 0, simulator->replay.weighted_count * sizeof *tallies);
     const int64_t end = run_until(simulator, stretch->path->end);
     simulator->counters.tallies->cycles = end - begin;
-    for (size_t t = 0; t < sums->count; t++)
-        sums->weighted[t] += (__int128)stretch->weight * tallies[t];
-    sums->all_cycles += end;
+    for (size_t t = 0; t < simulator->replay.weighted_count; t++)
+        simulator->replay.weighted[t] += (__int128)stretch->weight * tallies[t];
+    simulator->replay.all_cycles += end;
     if (stretch->cycles)
         *stretch->cycles = end - begin;
 }
 
-static void run_stretches(Simulator *simulator, const RunSample *sample, Sums *sums)
+bool simulator_run_stretches(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
+                             const RunOptions *options, const StretchSource *source)
 {
+    const Plan *plan = &simulator->plan;
+    Replay *replay = &simulator->replay;
+    replay->has_begun = begin_run(simulator, sizes, options, source);
+    if (!replay->has_begun)
+        return true;
     start_records(simulator);
-    memset(sums->weighted, 0, sums->count * sizeof *sums->weighted);
-    memset(simulator->replay.syncs, 0, sizeof(int64_t) * (size_t)simulator->plan.count);
-    sums->all_cycles = simulator->replay.made_in_all = 0;
+    replay->weighted_count =
+        plan->kernel->program ? (size_t)(simulator->counters.waits[0] - tally_values(simulator))
+                              : simulator->counters.tally_count;
+    memset(replay->weighted, 0, replay->weighted_count * sizeof *replay->weighted);
+    memset(replay->syncs, 0, sizeof(int64_t) * (size_t)plan->count);
+    replay->all_cycles = replay->made_in_all = 0;
     Stretch stretch;
-    for (int64_t index = 0; !simulator->outcome.failure && !outgrew_fast_build(simulator) &&
-                            sample->stretch_at(sample->context, index, &stretch);
-         index++)
-        run_stretch(simulator, &stretch, sums);
+    while (!simulator->outcome.failure && !outgrew_fast_build(simulator) &&
+           source->next(source->context, &stretch))
+        run_stretch(simulator, &stretch);
+    return !outgrew_fast_build(simulator);
+}
+
+void simulator_merge(Simulator *simulator, const Simulator *other)
+{
+    Replay *replay = &simulator->replay;
+    Counters *counters = &simulator->counters;
+    if (other->outcome.failure && !simulator->outcome.failure) {
+        simulator->outcome.failure = other->outcome.failure;
+        simulator->outcome.failed_instruction = other->outcome.failed_instruction;
+    }
+    if (simulator->outcome.failure)
+        return;
+    for (size_t t = 0; t < replay->weighted_count; t++)
+        replay->weighted[t] += other->replay.weighted[t];
+    for (size_t t = replay->weighted_count; t < counters->tally_count; t++)
+        tally_values(simulator)[t] += tally_values(other)[t];
+    for (int i = 0; i < simulator->plan.count; i++)
+        replay->syncs[i] += other->replay.syncs[i];
+    replay->all_cycles += other->replay.all_cycles;
+    replay->made_in_all += other->replay.made_in_all;
+
+    gauges_raise(&counters->peaks, &other->counters.peaks, simulator->plan.structure_count);
+    counters->most_retired = larger(counters->most_retired, other->counters.most_retired);
+    counters->most_issued = larger(counters->most_issued, other->counters.most_issued);
+    for (int s = 0; s < simulator->plan.structure_count; s++) {
+        if (simulator->general)
+            simulator->need.wide[s] = MAX(simulator->need.wide[s], other->need.wide[s]);
+        else
+            simulator->need.narrow[s] = MAX(simulator->need.narrow[s], other->need.narrow[s]);
+    }
 }
 
 static int64_t scaled(Simulator *simulator, __int128 value, int64_t multiplier, int64_t divisor)
@@ -75,7 +108,7 @@ static int64_t scaled(Simulator *simulator, __int128 value, int64_t multiplier, 
 
 /* How often each op ran is known for the whole program, but for those that the stack engine adds.
  */
-static InstructionSource whole_program(Simulator *simulator, const Sums *sums)
+static InstructionSource whole_program(Simulator *simulator)
 {
     const Plan *plan = &simulator->plan;
     const Program *program = plan->kernel->program;
@@ -93,44 +126,24 @@ static InstructionSource whole_program(Simulator *simulator, const Sums *sums)
         counters->eliminations[i] =
             scaled(simulator, counters->eliminations[i], program->executed, replay->made_in_all);
         counters->waits[WAIT_QUEUED][i] = scaled(simulator, counters->waits[WAIT_QUEUED][i],
-                                                 counters->tallies->cycles, sums->all_cycles);
+                                                 counters->tallies->cycles, simulator->replay.all_cycles);
     }
     return source;
 }
 
-static void run_sample(Simulator *simulator, const RunSample *sample)
+const Outcome *simulator_weigh(Simulator *simulator, int64_t iterations, int64_t multiplier,
+                               int64_t divisor)
 {
-    const Plan *plan = &simulator->plan;
-    const bool is_program = plan->kernel->program != NULL;
-    const RunOptions *options = &simulator->options;
-    Sums sums = {.weighted = simulator->weighted_tallies,
-                 .count = is_program ? counters_tally_count(&(Plan){.machine = plan->machine},
-                                                            LEVEL_SUMMARY, options->histogram_bins)
-                                     : simulator->reserved.tallies};
-    run_stretches(simulator, sample, &sums);
-    if (outgrew_fast_build(simulator)) {
-        simulator->general = simulator->renames_live = true;
-        if (!reserve_memory(simulator)) {
-            stop_run(simulator, FAILURE_OUT_OF_MEMORY, NULL);
-            return;
-        }
-        sums.weighted = simulator->weighted_tallies;
-        run_stretches(simulator, sample, &sums);
-    }
-    simulator->outcome.simulated_instructions = simulator->replay.made_in_all;
-    for (size_t t = 0; t < sums.count; t++)
-        tally_values(simulator)[t] =
-            scaled(simulator, sums.weighted[t], sample->multiplier, sample->divisor);
-    const InstructionSource source = is_program && sums.all_cycles && !simulator->outcome.failure
-                                         ? whole_program(simulator, &sums)
-                                         : simulator->source;
-    report_outcome(simulator, &source, sample->iterations);
-}
-
-const Outcome *simulator_run_sample(Simulator *simulator, const int32_t sizes[SIZE_COUNT],
-                                    const RunOptions *options, const RunSample *sample)
-{
-    if (begin_run(simulator, sizes, options, true))
-        run_sample(simulator, sample);
+    const Replay *replay = &simulator->replay;
+    if (!replay->has_begun)
+        return end_run(simulator);
+    simulator->outcome.simulated_instructions = replay->made_in_all;
+    for (size_t t = 0; t < replay->weighted_count; t++)
+        tally_values(simulator)[t] = scaled(simulator, replay->weighted[t], multiplier, divisor);
+    const InstructionSource source =
+        simulator->plan.kernel->program && replay->all_cycles && !simulator->outcome.failure
+            ? whole_program(simulator)
+            : simulator->source;
+    report_outcome(simulator, &source, iterations);
     return end_run(simulator);
 }

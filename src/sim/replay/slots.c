@@ -21,17 +21,18 @@ static SlotUses probe(Renamer *renamer, Arena *arena, const Op *op, Input *input
         reads[i] = (SlotRead){.read = read && read->advance_count ? read : NULL,
                               .advance = read ? 0 : input->advance,
                               .slot = (uint16_t)(input->distance - 1),
-                              .siblings = follows ? reads[i - 1].siblings + 1 : 0};
+                              .siblings = follows};
     }
     int write_count = 0;
     for (int o = 0; work->write_count && o < renamer->observed_count; o++) {
         Mapping *mapping = &renamer->mappings[renamer->observed[o]];
         if (mapping->writer < 0)
             continue;
-        scratch[write_count++] = (SlotWrite){{.write = mapping->write,
-                                              .lag = mapping->write->latency - work->latency,
-                                              .is_early = mapping->write == op->early_write},
-                                             o};
+        const Edge edge = {.gain = USERS_MASK,
+                           .lag = mapping->write->latency - work->latency,
+                           .is_register = true,
+                           .is_early = mapping->write == op->early_write};
+        scratch[write_count++] = (SlotWrite){edge, mapping->write, o};
         *mapping = probe_mapping(o);
     }
     SlotWrite *writes = ARENA_RAW_ARRAY(arena, SlotWrite, write_count);
@@ -51,7 +52,8 @@ static void merge_reads(SlotUses *uses, const int *slot_of)
         for (const SlotRead *kept = operand; kept < end; kept++)
             is_needless |= kept->slot == slot_of[read.slot];
         read.slot = (uint16_t)slot_of[read.slot];
-        read.siblings = (uint16_t)(end - operand);
+        read.siblings = (uint8_t)(end - operand);
+        read.is_plain = !read.read && !read.advance && !read.siblings;
         if (!is_needless)
             *end++ = read;
     }
@@ -62,7 +64,7 @@ static void merge_writes(SlotUses *uses, const int *slot_of)
 {
     SlotWrite *end = (SlotWrite *)uses->writes;
     for (const SlotWrite *next = uses->writes; next < uses->writes_end; next++) {
-        const SlotWrite write = {next->value, slot_of[next->slot]};
+        const SlotWrite write = {next->edge, next->write, slot_of[next->slot]};
         const SlotWrite *kept = uses->writes;
         while (kept < end && kept->slot != write.slot)
             kept++;
@@ -87,7 +89,7 @@ Slots slots_load(Plan *plan, Arena *arena)
         const SlotUses uses = slots.uses[i] = probe(renamer, arena, op, inputs, scratch);
         for (const SlotWrite *write = uses.writes; write < uses.writes_end; write++)
             writers[write->slot] = mix(mix(writers[write->slot], (uint64_t)i + 1),
-                                       (uint64_t)(write->value.write - op->work->writes));
+                                       (uint64_t)(write->write - op->work->writes));
     }
 
     int *slot_of = ARENA_RAW_ARRAY(arena, int, registers);

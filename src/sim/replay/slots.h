@@ -5,26 +5,27 @@
 #define MCA_SWEEP_SIM_REPLAY_SLOTS_H
 
 #include "sim/plan.h"
+#include "sim/source.h"
+
+typedef struct {
+    Edge edge; /* of a reader with no advance, but for the distance */
+    const Write *write;
+    int slot;
+} SlotWrite;
 
 /* The last write of a slot. */
 typedef struct {
     int64_t writer; /* its sequence number */
-    const Write *write;
-    int32_t lag; /* of its result from the writer's completion */
-    bool is_early;
+    const SlotWrite *write;
 } SlotValue;
 
 typedef struct {
     const Read *read; /* NULL if the advance is the same for every write */
     int32_t advance;
     uint16_t slot;
-    uint16_t siblings; /* the slots before this one that the same operand reads */
+    uint8_t siblings; /* the slots before this one that the same operand reads */
+    bool is_plain;    /* it has neither an advance nor siblings */
 } SlotRead;
-
-typedef struct {
-    SlotValue value;
-    int slot;
-} SlotWrite;
 
 typedef struct {
     const SlotRead *reads;

@@ -39,38 +39,34 @@ HOT void start(Simulator *simulator, RobEntry *entry, Features features)
     }
 }
 
-HOT bool is_any_ready(const Simulator *simulator)
+HOT uint64_t issuable_classes(Simulator *simulator, int word)
 {
-    uint64_t ready = 0;
-    for (int word = 0; word < class_words(simulator); word++)
-        ready |= simulator->window.ready_classes[word];
-    return ready != 0;
+    const uint64_t ready = simulator->window.ready_classes[word];
+    return ready ? units_issuable(&simulator->units, class_words(simulator), word, ready) : 0;
 }
 
 HOT bool can_issue(Simulator *simulator)
 {
-    if (!is_any_ready(simulator))
-        return false;
-    const uint64_t *issuable = units_issuable_classes(&simulator->units, class_words(simulator));
     uint64_t candidates = 0;
     for (int word = 0; word < class_words(simulator); word++)
-        candidates |= simulator->window.ready_classes[word] & issuable[word];
+        candidates |= issuable_classes(simulator, word);
     return candidates != 0;
 }
 
 /* Of the ready instances whose units are available, takes the first: see RANK_SHIFT. */
 HOT RobEntry *select_next(Simulator *simulator)
 {
-    if (!is_any_ready(simulator))
-        return NULL;
     Window *window = &simulator->window;
-    const uint64_t *issuable = units_issuable_classes(&simulator->units, class_words(simulator));
     RobEntry *best = NULL;
     for (int word = 0; word < class_words(simulator); word++) {
-        FOR_EACH_BIT (place, window->ready_classes[word] & issuable[word]) {
-            RobEntry *first = window->queues[64 * (uint64_t)word + place].next;
-            best = !best || first->priority < best->priority ? first : best;
+        const RobEntry *queues = window->queues + 64 * word;
+        uint64_t classes = issuable_classes(simulator, word);
+        if (classes && !best) {
+            best = queues[__builtin_ctzll(classes)].next;
+            classes &= classes - 1;
         }
+        FOR_EACH_BIT (place, classes)
+            best = queues[place].next->priority < best->priority ? queues[place].next : best;
     }
     if (!best)
         return NULL;

@@ -78,7 +78,8 @@ unsigned branch_predictor_follow(BranchPredictor *predictor, const Branch *branc
     const bool is_right = predictor->is_perfect || guess(predictor, branch, target);
     bool is_known = true;
     if (is_taken(branch, target)) {
-        history_add(&predictor->history, branch->address, target);
+        if (!predictor->is_perfect)
+            history_add(&predictor->history, branch->address, target);
         is_known =
             !predictor->targets.entries || lru_touch_address(&predictor->targets, branch->address);
     }
