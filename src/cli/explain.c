@@ -352,6 +352,9 @@ static bool explain(const ExplainRequest *request, GPtrArray *warnings, GError *
     if (explanation.count == 1)
         return write_explanation(&explanation, NULL, error);
 
+    /* A footprint may have cut one of the runs short. */
+    Scenario *runs = explanation.scenarios;
+    runs[0].iterations = runs[1].iterations = MIN(runs[0].iterations, runs[1].iterations);
     Yardstick yardstick = has_other ? yardstick_for(&explanation) : (Yardstick){0};
     g_autoptr(Contrast) contrast = contrast_new(
         &explanation.scenarios[0], &explanation.scenarios[1], has_other ? &yardstick : NULL, error);

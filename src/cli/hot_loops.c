@@ -1,6 +1,7 @@
 #include "cli/hot_loops.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "config/values.h"
 #include "kernel/hot_loops.h"
@@ -67,7 +68,7 @@ static void print_recording(const GPtrArray *kernels, guint first, guint last,
     }
     g_autofree char *file = terminal_text(((const Kernel *)kernels->pdata[first])->file);
     printf("%s: %s, with %.1f%% of its instructions\n", file,
-           count_word(last - first + 1, "hot loop").text, 100 * covered);
+           count_word(last - first + 1, "hot loop").text, floor(1000 * covered + 1e-6) / 10);
     columns_print(table, screen_of(stdout));
     for (guint k = first; print_instructions && k <= last; k++) {
         printf("\n%s\n", ((const Kernel *)kernels->pdata[k])->name);

@@ -11,7 +11,7 @@
 #include "kernel/work/workload.h"
 
 /* A flat profile has no end of paths, and each would be simulated at every point. */
-enum { MOST_HOT_LOOPS = 1000, LEAST_TRIPS = 2 };
+enum { MOST_HOT_LOOPS = 1000, LEAST_TRIPS = 2, NAMED_SKIPS = 3 };
 static const double LEAST_SHARE = 1e-4;
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     GStrv function_names;
     GHashTable *path_counts; /* by the name of a loop */
     double executed;
+    int skipped;
 } Harvest;
 
 static void harvest_clear(Harvest *harvest)
@@ -108,7 +109,7 @@ static void close_loop(Kernel *kernel)
 }
 
 /* The kernel is empty if it is skipped. */
-static Kernel *lower_path(const Harvest *harvest, const Source *source, const HotPath *path,
+static Kernel *lower_path(Harvest *harvest, const Source *source, const HotPath *path,
                           Fragment *fragment, GError **error)
 {
     bool decodes = true;
@@ -122,6 +123,8 @@ static Kernel *lower_path(const Harvest *harvest, const Source *source, const Ho
         return NULL;
     if (harvest->request->options->only_lists || (decodes && !unsupported->len))
         return g_steal_pointer(&kernel);
+    if (++harvest->skipped > NAMED_SKIPS)
+        return g_new0(Kernel, 1);
     g_autofree char *text =
         decodes ? listing_print(source->listing, g_array_index(unsupported, int, 0)) : NULL;
     if (text)
@@ -209,9 +212,9 @@ static void tell_of_shortfall(const Harvest *harvest, int64_t covered)
     g_autofree char *file = terminal_text(harvest->recording->path);
     if (!covered) {
         g_ptr_array_add(request->barren,
-                        g_strdup_printf("%s: has no hot loop that can be simulated; a study "
+                        g_strdup_printf("%s: has no hot loop%s; a study "
                                         "without hot_loops runs the recording itself",
-                                        file));
+                                        file, harvest->skipped ? " that this CPU can run" : ""));
         return;
     }
     note(harvest->notes, 0,
@@ -249,6 +252,9 @@ bool load_hot_loops(const HotLoopRequest *request, const char *path, const char 
             return false;
     }
     weigh_kernels(request, first);
+    if (harvest.skipped > NAMED_SKIPS)
+        note(harvest.notes, 0, "%d more of its paths are skipped likewise",
+             harvest.skipped - NAMED_SKIPS);
     if ((double)covered < wanted)
         tell_of_shortfall(&harvest, covered);
     for (uint32_t n = 0; n < recording->note_count; n++)

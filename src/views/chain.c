@@ -1,5 +1,7 @@
 #include "views/chain.h"
 
+#include "views/misses.h"
+
 typedef enum { AT_DISPATCH, AT_ISSUE, AT_RETIREMENT } Stage;
 
 typedef struct {
@@ -113,12 +115,20 @@ static void charge_execution(Walk *walk, int64_t sequence, int64_t cycles)
 {
     const Trace *trace = walk->trace;
     const Lifetime *lifetime = &trace->lifetimes[sequence];
-    int64_t excess = lifetime->executed - lifetime->issued -
+    int64_t missing = MAX(MIN(lifetime->line_cycles, cycles), 0);
+    int64_t excess = lifetime->executed - lifetime->issued - lifetime->line_cycles -
                      trace->kernel->instructions[index_of(walk, sequence)].latency;
     bool was_blocked = trace->views[0]->has_mechanisms && trace->wait_causes[sequence].blocked_by;
-    int64_t blocked = was_blocked ? MAX(MIN(excess, cycles), 0) : 0;
+    int64_t blocked = was_blocked ? MAX(MIN(excess, cycles - missing), 0) : 0;
     charge_units(walk, sequence, blocked);
-    charge(walk, sequence, SPENT_LATENCY, cycles - blocked);
+    charge(walk, sequence, SPENT_MISS, missing);
+    charge(walk, sequence, SPENT_LATENCY, cycles - blocked - missing);
+}
+
+static bool is_missing_store(const Walk *walk, int64_t sequence)
+{
+    return may_miss(walk->trace->scenario->machine) &&
+           walk->trace->kernel->instructions[index_of(walk, sequence)].may_store;
 }
 
 static void leave_retirement(Walk *walk)
@@ -126,7 +136,9 @@ static void leave_retirement(Walk *walk)
     int64_t sequence = walk->sequence;
     const Lifetime *lifetime = &walk->trace->lifetimes[sequence];
     if (sequence > 0 && lifetime->retired > lifetime->executed + 1) {
-        charge(walk, sequence, SPENT_RETIRE, lifetime->retired - lifetime[-1].retired);
+        int64_t wait = lifetime->retired - lifetime[-1].retired;
+        charge(walk, sequence,
+               wait > 1 && is_missing_store(walk, sequence) ? SPENT_MISS : SPENT_RETIRE, wait);
         go_to(walk, sequence - 1, AT_RETIREMENT);
         return;
     }
@@ -179,6 +191,17 @@ static bool pass_to_unblocker(Walk *walk, const WaitCause *wait_cause)
     return true;
 }
 
+/* A store that has retired stays in its queue for want of a line, so room comes with no retirement.
+ */
+static bool waited_for_commit(const Walk *walk, const WaitCause *wait_cause)
+{
+    const Lifetime *lifetimes = walk->trace->lifetimes;
+    const int64_t unblocker = wait_cause->unblocker;
+    return wait_cause->stall == STALL_STORE_QUEUE && may_miss(walk->trace->scenario->machine) &&
+           (unblocker == NO_SEQUENCE || !is_missing_store(walk, unblocker) ||
+            lifetimes[unblocker].retired < lifetimes[walk->sequence].dispatched);
+}
+
 static void leave_dispatch(Walk *walk)
 {
     int64_t sequence = walk->sequence;
@@ -186,12 +209,17 @@ static void leave_dispatch(Walk *walk)
     const WaitCause *wait_cause = &walk->trace->wait_causes[sequence];
     if (wait_cause->stall != NO_STALL)
         walk->chain.stalls[wait_cause->stall]++;
-    if (wait_cause->unblocker != NO_SEQUENCE && pass_to_unblocker(walk, wait_cause))
+    const bool is_miss = waited_for_commit(walk, wait_cause);
+    if (!is_miss && wait_cause->unblocker != NO_SEQUENCE && pass_to_unblocker(walk, wait_cause))
         return;
-    Spent kind = wait_cause->stall != NO_STALL      ? SPENT_STALLED
+    Spent kind = is_miss                            ? SPENT_MISS
+                 : wait_cause->stall != NO_STALL    ? SPENT_STALLED
                  : lifetime->starved_by != NO_LIMIT ? SPENT_FRONT_END
                                                     : SPENT_DISPATCH;
-    charge(walk, sequence, kind, lifetime->dispatched - (sequence ? lifetime[-1].dispatched : 0));
+    /* Where a store's later part stalls, the stall is that of the next instruction. */
+    const bool follows_store = is_miss && sequence && !is_missing_store(walk, sequence);
+    charge(walk, sequence - follows_store, kind,
+           lifetime->dispatched - (sequence ? lifetime[-1].dispatched : 0));
     /* An in-order core issues as it dispatches, so the one before may have waited for operands. */
     go_to(walk, sequence - 1, walk->trace->scenario->machine->in_order ? AT_ISSUE : AT_DISPATCH);
 }

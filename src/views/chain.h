@@ -12,6 +12,7 @@ typedef enum {
     SPENT_TRANSIT,   /* the cycle from dispatch to issue, and from completion to retirement */
     SPENT_UNIT,
     SPENT_LATENCY,
+    SPENT_MISS,   /* a load's wait for its line, or a store's that keeps others out of the queue */
     SPENT_RETIRE, /* taking its turn within the retire width */
     SPENT_KINDS
 } Spent;

@@ -7,6 +7,7 @@
 #include "views/contrast_parts.h"
 #include "views/divergence.h"
 #include "views/limit.h"
+#include "views/misses.h"
 
 enum { LABEL_WIDTH = 36, VALUE_WIDTH = 17, MAX_CULPRITS = 8 };
 
@@ -36,6 +37,7 @@ static const Name spent_names[SPENT_KINDS] = {
     [SPENT_TRANSIT] = {"Transit", "passing between stages"},
     [SPENT_UNIT] = {"Unit", "waiting for a unit"},
     [SPENT_LATENCY] = {"Latency", "executing"},
+    [SPENT_MISS] = {"Miss", "waiting for a cache line"},
     [SPENT_RETIRE] = {"Retire", "waiting for a retire slot"},
 };
 
@@ -116,6 +118,25 @@ static bool has_top_down(const Contrast *contrast)
            runs_mechanisms(contrast->traces[1].scenario->machine);
 }
 
+static void print_miss_counts(const Contrast *contrast, GString *out)
+{
+    const Trace *traces = contrast->traces;
+    if (!may_miss(traces[0].scenario->machine) && !may_miss(traces[1].scenario->machine))
+        return;
+    putf(out, "\nMisses per %s\n", contrast->yardstick.unit);
+    for (CacheLevel level = CACHE_L1D; level < CACHE_LEVELS; level++) {
+        double rates[2];
+        for (int run = 0; run < 2; run++)
+            rates[run] = !traces[run].scenario->machine->mechanisms.caches[level].size
+                             ? NAN
+                             : (double)traces[run].totals.cache_misses[level] /
+                                   (double)traces[run].totals.iterations /
+                                   contrast->yardstick.work[run];
+        if (!isnan(rates[0]) || !isnan(rates[1]))
+            print_item(cache_names[level], 3, rates[0], rates[1], out);
+    }
+}
+
 void print_top_down(const Contrast *contrast, GString *out)
 {
     if (!has_top_down(contrast))
@@ -134,6 +155,7 @@ void print_top_down(const Contrast *contrast, GString *out)
                                                 &chain->instructions[load].forwarding);
         putf(out, "In %c, %s.\n", "AB"[run], wait);
     }
+    print_miss_counts(contrast, out);
 }
 
 static void print_totals(const Contrast *contrast, GString *out)
@@ -195,6 +217,7 @@ static GArray *find_culprits(const Contrast *contrast)
     for (int index = 0; index < a->count; index++) {
         add_culprit(contrast, index, SPENT_STALLED, culprits);
         add_culprit(contrast, index, SPENT_UNIT, culprits);
+        add_culprit(contrast, index, SPENT_MISS, culprits);
         if (a->instructions[index].latency != b->instructions[index].latency)
             add_culprit(contrast, index, SPENT_LATENCY, culprits);
     }
@@ -213,6 +236,9 @@ const char *spent_key(Spent kind)
 char *activity_text(const Contrast *contrast, int run, int instruction, Spent kind)
 {
     ResourceMask units = contrast->chains[run].instructions[instruction].units;
+    if (kind == SPENT_MISS)
+        return g_strconcat("waiting for a line from ",
+                           footprint_level(contrast->traces[run].scenario->machine), NULL);
     if (kind != SPENT_UNIT || !units)
         return g_strdup(spent_names[kind].label);
     g_autofree char *names = resource_names(contrast->traces[run].scenario->machine, units);
@@ -286,11 +312,16 @@ json_t *contrast_run_json(const Contrast *contrast, int run)
                             json_integer(trace->totals.stalls[stall]));
     json_t *path = json_object();
     for (Spent kind = 0; kind < SPENT_KINDS; kind++)
-        json_object_set_new(path, spent_names[kind].key,
-                            json_figure(per_unit(contrast, run, chain->total.cycles[kind])));
-    return json_pack("{sIsIsososo}", "Iterations", (json_int_t)trace->totals.iterations,
-                     "TotalCycles", (json_int_t)trace->totals.cycles, "Stalls", stalls,
-                     "CriticalPath", path, "LimitingResource", json_text(contrast->limits[run]));
+        if (kind != SPENT_MISS || trace->scenario->machine->mechanisms.footprint)
+            json_object_set_new(path, spent_names[kind].key,
+                                json_figure(per_unit(contrast, run, chain->total.cycles[kind])));
+    json_t *object =
+        json_pack("{sIsIsososo}", "Iterations", (json_int_t)trace->totals.iterations, "TotalCycles",
+                  (json_int_t)trace->totals.cycles, "Stalls", stalls, "CriticalPath", path,
+                  "LimitingResource", json_text(contrast->limits[run]));
+    if (trace->scenario->machine->mechanisms.footprint)
+        json_object_set_new(object, "Caches", misses_by_level_json(trace->views[1]));
+    return object;
 }
 
 json_t *contrast_json(const Contrast *contrast)

@@ -123,7 +123,7 @@ static int by_index(const void *a, const void *b)
  * out. */
 static GArray *find_links(const Contrast *contrast, int run)
 {
-    static const Spent kinds[] = {SPENT_STALLED, SPENT_UNIT, SPENT_LATENCY};
+    static const Spent kinds[] = {SPENT_STALLED, SPENT_UNIT, SPENT_LATENCY, SPENT_MISS};
     GArray *links = g_array_new(false, false, sizeof(Link));
     for (int i = 0; i < kernel_of(contrast, run)->count; i++)
         for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {

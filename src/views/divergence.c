@@ -99,7 +99,9 @@ static char *reason_for(const Trace traces[2], const Divergence *divergence)
 {
     const Trace *trace = &traces[late_run(divergence)];
     if (divergence->event == EVENT_COMPLETE)
-        return g_strdup("its latency is longer");
+        return g_strdup(trace->lifetimes[divergence->sequence].line_cycles
+                            ? "it waits for its line"
+                            : "its latency is longer");
     if (divergence->event == EVENT_RETIRE)
         return g_strdup("it waits for its turn");
     if (divergence->event == EVENT_DISPATCH ||

@@ -1,6 +1,7 @@
 #include "views/limit.h"
 
 #include "model/variable.h"
+#include "views/misses.h"
 
 static const double SATURATED = 95, NOTABLE = 1; /* percent */
 enum { RECURRING = 3, LEAST_PACED = 20 };
@@ -119,6 +120,13 @@ static bool waits_for_issue_slots(const Trace *trace, const Chain *chain)
     return chain->slot_cycles > spent.cycles[largest(spent.cycles, SPENT_KINDS)];
 }
 
+static char *limit_of_data(const Machine *machine)
+{
+    const char *level = footprint_level(machine);
+    return g_str_equal(level, "memory") ? g_strdup(level)
+                                        : g_strdup_printf("memory: %s cache", level);
+}
+
 /* A front end that cannot keep up may still fill dispatch in most cycles, so the two count as one.
  */
 static char *limit_on_chain(const Trace *trace, const Chain *chain)
@@ -139,6 +147,8 @@ static char *limit_on_chain(const Trace *trace, const Chain *chain)
     case SPENT_UNIT:
         return g_strdup(
             machine->resources[largest(chain->unit_cycles, machine->resource_count)].name);
+    case SPENT_MISS:
+        return limit_of_data(machine);
     case SPENT_RETIRE:
         return g_strdup("retire width");
     default:
@@ -185,21 +195,11 @@ static bool waits_for_data(const Trace *trace)
     return pace * SATURATED / 100 > cycles_if_all_hit(trace->scenario);
 }
 
-/* By the first level that holds the footprint. */
-static char *limit_of_data(const Mechanisms *mechanisms)
-{
-    for (CacheLevel level = CACHE_L2; level < CACHE_LEVELS; level++)
-        if (mechanisms->caches[level].size >= mechanisms->footprint ||
-            mechanisms->caches[level].size == UNLIMITED)
-            return g_strdup_printf("memory: %s cache", cache_names[level]);
-    return g_strdup("memory");
-}
-
 char *limiting_resource(const Trace *trace, const Chain *chain)
 {
     const Machine *machine = trace->scenario->machine;
     if (waits_for_data(trace))
-        return limit_of_data(&machine->mechanisms);
+        return limit_of_data(machine);
     int r = busiest_resource(trace);
     double slots =
         percent(trace->totals.uops, trace->totals.cycles) / machine->sizes[SIZE_DISPATCH_WIDTH];

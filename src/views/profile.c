@@ -5,6 +5,9 @@
 
 enum { VALUE_COLUMN = 28 };
 
+/* The windows see so little of a smaller part that its IPC would be noise. */
+static const double LEAST_SAMPLED_SHARE = 0.01;
+
 const char *const PROFILE_TABLE_KEYS[PROFILE_TABLES] = {"Functions", "Loops", "Loads", "Branches"};
 
 void profile_clear(Profile *profile)
@@ -78,7 +81,8 @@ static void print_row(const Profile *profile, ProfileTable table, const ProfileR
 {
     putf(out, "  %5.1f%% %12.0f", 100 * share_of_cycles(profile, row->cycles),
          table == BY_LOOP ? row->trips : row->instructions);
-    if (table <= BY_LOOP && row->cycles >= 1)
+    if (table <= BY_LOOP && row->cycles >= 1 &&
+        (!profile->windows || share_of_cycles(profile, row->cycles) >= LEAST_SAMPLED_SHARE))
         putf(out, " %5.2f", row->instructions / row->cycles);
     else if (table <= BY_LOOP)
         put(out, "     -");

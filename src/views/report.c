@@ -1,7 +1,6 @@
 #include "views/report.h"
 
 #include "model/port_rules.h"
-
 #include "views/view.h"
 
 static const ViewType *const view_types[VIEW_KINDS] = {
@@ -32,10 +31,14 @@ Scenario scenario_of(const Machine *stock, const Kernel *kernel, const GArray *s
     *machine = changed_machine(stock, values, count);
     Kernel *changed = changeable_kernel(kernel);
     apply_to_kernel(changed, kernel, machine, values, count);
+    const int64_t most = machine->mechanisms.footprint && !machine->in_order
+                             ? MAX(MOST_VIEWED_WITH_MISSES / kernel->count, 1)
+                             : iterations;
     return (Scenario){.experiment = {stock, kernel, values, .setting_count = count},
                       .machine = machine,
                       .kernel = changed,
-                      .iterations = iterations,
+                      .iterations = MIN(iterations, most),
+                      .is_cut_short = most < iterations,
                       .extrapolate = extrapolate};
 }
 

@@ -43,12 +43,17 @@ typedef struct {
     Drain drain;                 /* may be left 0 */
 } ViewOptions;
 
+/* In instructions. A run with a footprint has no period to skip, and may take hundreds of cycles
+ * for each. */
+enum { MOST_VIEWED_WITH_MISSES = 1 << 17 };
+
 /* What a report is about: an experiment's baseline, for so many iterations. */
 typedef struct Scenario {
     Experiment experiment;
     Machine *machine; /* with the settings applied, as is the kernel */
     Kernel *kernel;
     int64_t iterations;
+    bool is_cut_short; /* more were asked for than views can follow with a footprint */
     bool extrapolate;
     const struct Scenario *listed; /* if not NULL, what instruction info describes instead */
 } Scenario;

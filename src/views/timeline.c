@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/variable.h"
+#include "views/misses.h"
 
 enum { MAX_LIFETIMES = 1 << 25, CHART_COLUMN = 10, TICK_CYCLES = 5 };
 
@@ -88,8 +89,10 @@ static void starved(void *context, InstructionEvent event, FrontEndLimit cause)
 static void executed(void *context, InstructionEvent event)
 {
     Lifetime *lifetime = note_event(context, event);
-    if (lifetime)
-        lifetime->executed = event.cycle;
+    if (!lifetime)
+        return;
+    lifetime->executed = event.cycle;
+    lifetime->line_cycles = cycles_for_line(context, event.index, event.cycle - lifetime->issued);
 }
 
 static void retired(void *context, InstructionEvent event, const int *freed G_GNUC_UNUSED)
@@ -190,6 +193,8 @@ static void print_remarks(const Timeline *self, int64_t sequence, GString *out)
     if (lifetime->store_distance)
         print_sequence(self->view.kernel, sequence - lifetime->store_distance,
                        put(out, "   ## waits for store "));
+    if (lifetime->line_cycles)
+        putf(out, "   ## waits %" PRId64 " cycles for its line", lifetime->line_cycles);
 }
 
 static void print_chart(const Timeline *self, GString *out)
@@ -265,6 +270,8 @@ static json_t *lifetime_json(const Timeline *self, int64_t sequence)
     if (lifetime->store_distance)
         json_object_set_new(object, "WaitsForStore",
                             json_integer(sequence - lifetime->store_distance));
+    if (lifetime->line_cycles)
+        json_object_set_new(object, "CyclesForLine", json_integer(lifetime->line_cycles));
     return object;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     json_int_t dispatched, ready, issued, executed, retired;
     FrontEndLimit starved_by; /* that last kept it from dispatch, or NO_LIMIT */
     int store_distance;       /* back to the store whose data it waited for, or 0 */
+    int64_t line_cycles;      /* of its execution, those for which a load awaited its line */
 } Lifetime;
 
 /* By sequence number. `view` is a timeline_view. */

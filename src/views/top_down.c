@@ -1,6 +1,7 @@
 /* What limits the run, and what became of its dispatch slots. llvm-mca has no such view. */
 #include "model/variable.h"
 #include "views/limit.h"
+#include "views/misses.h"
 
 enum { VALUE_COLUMN = 28 };
 
@@ -9,6 +10,8 @@ typedef struct {
     char *limit;
     int load; /* whose wait for a store lies on the critical path, or NO_LOAD */
     MemoryDependence forwarding;
+    int miss;           /* the instruction for whose lines that path waits longest, or NO_LOAD */
+    double miss_cycles; /* an iteration */
 } TopDown;
 
 /* The critical path needs a run of its own, which skips none of the iterations that it traces. */
@@ -23,6 +26,10 @@ static bool start(View *view, GError **error)
     self->load = forwarded_load(&trace, &chain);
     if (self->load != NO_LOAD)
         self->forwarding = chain.instructions[self->load].forwarding;
+    self->miss = critical_miss(&trace, &chain);
+    if (self->miss != NO_LOAD)
+        self->miss_cycles = (double)chain.instructions[self->miss].cycles[SPENT_MISS] *
+                            view->kernel->count / (double)trace.count;
     g_free(chain.instructions);
     return true;
 }
@@ -69,7 +76,19 @@ static void print(const View *view, GString *out)
         g_autofree char *wait = forwarding_text(view->kernel, self->load, &self->forwarding);
         putf(out, "Critical load:     %s\n", wait);
     }
+    if (self->miss != NO_LOAD) {
+        g_autofree char *text = one_line_text(view->kernel->instructions[self->miss].text);
+        putf(out, "Critical miss:     %d. %s waits %.2f cycles an iteration for lines from %s\n",
+             self->miss, text, self->miss_cycles, footprint_level(view->machine));
+    }
+    if (view->scenario->is_cut_short)
+        putf(out,
+             "With a footprint the views follow at most %d instructions, so the run is "
+             "shorter than was asked.\n",
+             MOST_VIEWED_WITH_MISSES);
     print_slots(&view->totals, out);
+    if (view->machine->mechanisms.footprint)
+        print_misses(view, out);
 }
 
 json_t *slots_json(const Statistics *totals, const char *const *names, const double *slots)
@@ -85,10 +104,20 @@ static json_t *json(const View *view)
     const TopDown *self = (const TopDown *)view;
     json_t *load =
         self->load == NO_LOAD ? json_null() : forwarding_json(self->load, &self->forwarding);
-    return json_pack("{sosososo}", "LimitingResource", json_text(self->limit), "CriticalLoad", load,
-                     "Slots", slots_json(&view->totals, slot_names, view->totals.top_down),
-                     "FrontEndSlots",
-                     slots_json(&view->totals, front_end_names, view->totals.front_end_slots));
+    json_t *object = json_pack(
+        "{sosososo}", "LimitingResource", json_text(self->limit), "CriticalLoad", load, "Slots",
+        slots_json(&view->totals, slot_names, view->totals.top_down), "FrontEndSlots",
+        slots_json(&view->totals, front_end_names, view->totals.front_end_slots));
+    if (!view->machine->mechanisms.footprint)
+        return object;
+    json_object_set_new(object, "Caches", misses_by_level_json(view));
+    json_object_set_new(object, "CriticalMiss",
+                        self->miss == NO_LOAD
+                            ? json_null()
+                            : json_pack("{sisoss}", "Instruction", self->miss, "CyclesPerIteration",
+                                        json_figure(self->miss_cycles), "Level",
+                                        footprint_level(view->machine)));
+    return object;
 }
 
 const ViewType top_down_view = {
