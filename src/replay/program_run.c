@@ -123,8 +123,9 @@ static const DetailedWindow *take_window(Worker *worker, int64_t **cycles)
         return &worker->kept.windows[run->next++];
     }
     if (!run->pass)
-        run->pass = pass_new(loaded->kernel, &loaded->machine->mechanisms,
-                             worker->profile ? worker->profile->events : NULL, worker->options->stop);
+        run->pass =
+            pass_new(loaded->kernel, &loaded->machine->mechanisms,
+                     worker->profile ? worker->profile->events : NULL, worker->options->stop);
     if (!pass_next_window(run->pass, &worker->passing))
         return NULL;
     worker->passing.weight = WEIGHT_ONE;
@@ -193,8 +194,9 @@ static void take_part(ProgramRun *run, const Loaded *loaded, const RunOptions *o
         worker.kept = program_windows(shared_of(program)->warmings, loaded->kernel,
                                       &loaded->machine->mechanisms,
                                       profile ? profile->events : NULL, options->stop);
-    const bool fits = simulator_run_stretches(loaded->simulator, loaded->sizes, options,
-                                              &(StretchSource){next_stretch, &worker, run->is_large});
+    const bool fits =
+        simulator_run_stretches(loaded->simulator, loaded->sizes, options,
+                                &(StretchSource){next_stretch, &worker, run->is_large});
     g_mutex_lock(&run->lock);
     run->must_be_large |= !fits;
     if (--run->workers > 0) {

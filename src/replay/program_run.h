@@ -9,7 +9,8 @@
 typedef struct ProgramRun ProgramRun;
 
 /* Returns when it is over. Release it. */
-ProgramRun *run_program(const Loaded *loaded, const RunOptions *options, const SiteProfile *profile);
+ProgramRun *run_program(const Loaded *loaded, const RunOptions *options,
+                        const SiteProfile *profile);
 void program_run_release(ProgramRun *run);
 
 const Outcome *program_run_outcome(const ProgramRun *run);

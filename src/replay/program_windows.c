@@ -46,7 +46,8 @@ static void find_halves(ProgramWindows *found, WarmingStore *store, const Kernel
 }
 
 ProgramWindows program_windows(WarmingStore *store, const Kernel *kernel,
-                               const Mechanisms *mechanisms, SiteEvents *sites, const StopFlag *stop)
+                               const Mechanisms *mechanisms, SiteEvents *sites,
+                               const StopFlag *stop)
 {
     ProgramWindows found = {0};
     if (sites) {

@@ -19,7 +19,8 @@ bool keeps_windows(const Program *program);
 
 /* With `sites`, which it fills, the store is not used. */
 ProgramWindows program_windows(WarmingStore *store, const Kernel *kernel,
-                               const Mechanisms *mechanisms, SiteEvents *sites, const StopFlag *stop);
+                               const Mechanisms *mechanisms, SiteEvents *sites,
+                               const StopFlag *stop);
 void program_windows_clear(ProgramWindows *windows);
 
 #endif

@@ -86,9 +86,10 @@ static Outcome run_missing_loop(const Loaded *loaded, const RunOptions *options,
     report_caches(&outcome.statistics, loaded->machine, &warming->events.caches,
                   (double)iterations / (double)measured);
     if (!options->listener_count)
-        outcome.statistics.cycles_error = (double)outcome.statistics.cycles *
-                                          sampling_error((const DetailedWindow *)warming->windows->data, warming->windows->len,
-                                                         &warming->events, cycles);
+        outcome.statistics.cycles_error =
+            (double)outcome.statistics.cycles *
+            sampling_error((const DetailedWindow *)warming->windows->data, warming->windows->len,
+                           &warming->events, cycles);
     return outcome;
 }
 

@@ -96,7 +96,7 @@ DetailedWindow window_writer_finish(WindowWriter *writer)
 }
 
 void report_caches(Statistics *statistics, const Machine *machine, const CacheCounts *counts,
-                          double scale)
+                   double scale)
 {
     for (int level = 0; level < CACHE_LEVELS; level++) {
         if (!machine->mechanisms.caches[level].size)

@@ -35,7 +35,7 @@ typedef struct {
 
 /* A level that is absent has no accesses. */
 void report_caches(Statistics *statistics, const Machine *machine, const CacheCounts *counts,
- double scale);
+                   double scale);
 
 void path_clear(Path *path);
 void window_clear(DetailedWindow *window);

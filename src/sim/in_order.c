@@ -119,8 +119,7 @@ static bool meets_hazard(Simulator *simulator, const Instance *instance)
     const Op *op = instance->op;
     return block(simulator, register_wait(simulator, &instance->renaming),
                  bit(STALL_REGISTER_FILE)) ||
-           block(simulator, !units_suit(units, op),
-                 bit(STALL_DISPATCH_GROUP)) ||
+           block(simulator, !units_suit(units, op), bit(STALL_DISPATCH_GROUP)) ||
            block(simulator, simulator->state.blocked.memory_due > simulator->now, 0) ||
            block(simulator, counter_wait(simulator, op->work), bit(STALL_CUSTOM)) ||
            block(simulator, write_back_wait(simulator, op->work), 0);

@@ -71,7 +71,7 @@ static char *list_retimings(const GArray *settings)
 
 /* The baseline, a point and a value on a curve are often the same, and a program's run is long. */
 static char *identity_of(const Lowering *lowering, const int32_t sizes[SIZE_COUNT],
-                           const RunOptions *options)
+                         const RunOptions *options)
 {
     const int asked[] = {options->histogram_bins, options->top_down};
     Machine machine;
@@ -79,7 +79,8 @@ static char *identity_of(const Lowering *lowering, const int32_t sizes[SIZE_COUN
     memcpy(machine.sizes, sizes, sizeof machine.sizes);
     GString *identity = g_string_new_len((const char *)&machine, sizeof machine);
     g_string_append_len(identity, (const char *)asked, sizeof asked);
-    g_autoptr(GBytes) whole = g_string_free_to_bytes(g_string_append(identity, lowering->retimings));
+    g_autoptr(GBytes) whole =
+        g_string_free_to_bytes(g_string_append(identity, lowering->retimings));
     return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, whole);
 }
 
@@ -171,8 +172,8 @@ const Outcome *profile_point(Evaluator *evaluator, const Experiment *experiment,
             sizes[size] = size_from_value(point[i]);
     }
     g_autofree char *identity = experiment->kernel->program && options->extrapolate && !profile
-                                     ? identity_of(lowering, sizes, options)
-                                     : NULL;
+                                    ? identity_of(lowering, sizes, options)
+                                    : NULL;
     const Loaded loaded = {lowering->simulator, &lowering->machine, experiment->kernel, sizes,
                            identity};
     return run_kernel(evaluator->runner, &loaded, options, profile);

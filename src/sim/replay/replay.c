@@ -184,7 +184,8 @@ HOT void add_instruction(Simulator *simulator, Maker *maker, int64_t place, bool
         fetch->gates |= fetch->waits.kinds ? GATE_LINE : 0;
     }
     const bool depends = replay->next_dependence->load == place || decoding->follows_atomics;
-    const Recipe *load = RARELY(waits.count || depends) ? &replay->recipes[decoding->load_part] : NULL;
+    const Recipe *load =
+        RARELY(waits.count || depends) ? &replay->recipes[decoding->load_part] : NULL;
 
     for (; recipe != end; recipe++, maker->sequence++) {
         Instance *instance = maker->free.instances++;
@@ -278,11 +279,11 @@ void replay_start(Simulator *simulator, Arena *arena, const Stretch *stretch)
     Replay *replay = &simulator->replay;
     const int64_t size = smaller(larger(lookahead(simulator), LEAST_BATCH), stretch->path->count);
     for (int b = 0; b < 2; b++)
-        replay->batches[b] = (Batch){
-            .fetches = ARENA_RAW_ARRAY(arena, Fetch, size + 1),
-            .instances = ARENA_RAW_ARRAY(arena, Instance, size * MAX_PARTS),
-            .edges = ARENA_RAW_ARRAY(arena, Edge, size * replay->most_edges),
-            .dependences = ARENA_RAW_ARRAY(arena, Dependence, size * replay->most_edges)};
+        replay->batches[b] =
+            (Batch){.fetches = ARENA_RAW_ARRAY(arena, Fetch, size + 1),
+                    .instances = ARENA_RAW_ARRAY(arena, Instance, size * MAX_PARTS),
+                    .edges = ARENA_RAW_ARRAY(arena, Edge, size * replay->most_edges),
+                    .dependences = ARENA_RAW_ARRAY(arena, Dependence, size * replay->most_edges)};
     replay->batch_size = size;
     replay->path = stretch->path;
     replay->misses = stretch->misses;

@@ -27,19 +27,19 @@ typedef struct {
 
 typedef struct {
     /* Fixed for the loaded kernel. */
-    Slots slots;    /* without uses if the fast build cannot run it */
+    Slots slots;     /* without uses if the fast build cannot run it */
     Recipe *recipes; /* by op */
-    int most_edges; /* of one instruction */
+    int most_edges;  /* of one instruction */
 
     /* Fixed for the run. */
-    int64_t reach;       /* in instances: anything further back is long complete */
-    int64_t batch_size;  /* in instructions */
-    int64_t *syncs;      /* by op: how often the stack engine added it */
+    int64_t reach;      /* in instances: anything further back is long complete */
+    int64_t batch_size; /* in instructions */
+    int64_t *syncs;     /* by op: how often the stack engine added it */
     bool has_begun;
     __int128 *weighted;    /* the sums of the first tallies */
     size_t weighted_count; /* a program's tallies by op are too many to weigh for each stretch */
     int64_t all_cycles;    /* in which those grew, which includes the filling of the pipeline */
-    int64_t made_in_all; /* instructions, over all stretches */
+    int64_t made_in_all;   /* instructions, over all stretches */
 
     /* For the stretch in hand. */
     const Path *path;

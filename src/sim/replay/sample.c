@@ -55,9 +55,9 @@ bool simulator_run_stretches(Simulator *simulator, const int32_t sizes[SIZE_COUN
     if (!replay->has_begun)
         return true;
     start_records(simulator);
-    replay->weighted_count =
-        plan->kernel->program ? (size_t)(simulator->counters.waits[0] - tally_values(simulator))
-                              : simulator->counters.tally_count;
+    replay->weighted_count = plan->kernel->program
+                                 ? (size_t)(simulator->counters.waits[0] - tally_values(simulator))
+                                 : simulator->counters.tally_count;
     memset(replay->weighted, 0, replay->weighted_count * sizeof *replay->weighted);
     memset(replay->syncs, 0, sizeof(int64_t) * (size_t)plan->count);
     replay->all_cycles = replay->made_in_all = 0;
@@ -125,8 +125,9 @@ static InstructionSource whole_program(Simulator *simulator)
         source.slots += replay->syncs[i] * part->slots;
         counters->eliminations[i] =
             scaled(simulator, counters->eliminations[i], program->executed, replay->made_in_all);
-        counters->waits[WAIT_QUEUED][i] = scaled(simulator, counters->waits[WAIT_QUEUED][i],
-                                                 counters->tallies->cycles, simulator->replay.all_cycles);
+        counters->waits[WAIT_QUEUED][i] =
+            scaled(simulator, counters->waits[WAIT_QUEUED][i], counters->tallies->cycles,
+                   simulator->replay.all_cycles);
     }
     return source;
 }
