@@ -8,6 +8,7 @@ Program *program_new(Recording *recording)
     for (uint32_t b = 0; b < recording->block_count; b++)
         program->first_sites[b + 1] = program->first_sites[b] + recording->blocks[b].count;
     program->instructions = g_new0(uint32_t, program->first_sites[recording->block_count]);
+    g_mutex_init(&program->lock);
     return program;
 }
 
@@ -21,6 +22,8 @@ static void clear(void *pointer)
     Program *program = pointer;
     if (program->shared)
         program->free_shared(program->shared);
+    g_clear_pointer(&program->placements, g_array_unref);
+    g_mutex_clear(&program->lock);
     g_free(program->runs);
     g_free(program->instructions);
     g_free(program->first_sites);

@@ -15,7 +15,9 @@ struct Program {
     int64_t executed;       /* their sum, in which each step of a `rep` counts once */
     int64_t windows;        /* how many are simulated in detail, WINDOWS_AUTO or WINDOWS_ALL */
 
-    /* What simulations of it keep for each other: see replay/program_run.c. */
+    /* What simulations of it keep for each other: see replay/placement.h and program_run.c. */
+    GMutex lock;
+    GArray *placements;
     void *shared;
     GDestroyNotify free_shared;
 };

@@ -108,6 +108,7 @@ static void add_window(Warming *warming, Walk *walk, int64_t lead_in, int64_t me
     WindowWriter *writer =
         window_writer_new((lead_in + measured + tail) * walk->kernel->count, false, false);
     DetailedWindow *window = &writer->window;
+    window->share = 1;
     window->weight = 1;
     window->path.first = write_trips(walk, writer, lead_in);
     walk->hierarchy.counts = (CacheCounts){0};

@@ -1,12 +1,9 @@
 #include "replay/pass.h"
 
 #include "sim/warming/branch_predictor.h"
-#include "support/hash.h"
 
 /* An entry of the micro-op cache begins at a taken branch's target, or where the last one ended. */
 enum { UOP_CACHE_ENTRY = 8, UOP_CACHE_WAYS = 8 };
-
-enum { WINDOW_SPAN = WINDOW_LEAD_IN + WINDOW_MEASURED + WINDOW_TAIL };
 
 /* All that a pass needs of a step, in one place. */
 typedef struct {
@@ -26,7 +23,8 @@ struct Pass {
     SiteEvents *sites;
     const StopFlag *stop;
     Failure failure;
-    int64_t windows; /* handed out */
+    const GArray *places; /* of the windows; NULL if they are the whole run */
+    guint windows;        /* handed out */
 
     ChunkReader *reader;
     uint32_t chunks; /* read */
@@ -43,12 +41,6 @@ struct Pass {
     bool entry_is_missing;
     EventCounts events; /* but for those of the caches */
 };
-
-int64_t sampled_windows(const Program *program)
-{
-    const int64_t wanted = program->windows == WINDOWS_AUTO ? AUTO_WINDOWS : program->windows;
-    return wanted > 0 && 2 * wanted * WINDOW_SPAN <= program->executed ? wanted : 0;
-}
 
 static StepFacts facts_of(const Kernel *kernel, const RecordedStep *step)
 {
@@ -86,6 +78,8 @@ Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, SiteEvents *sit
                    .predictor = branch_predictor_new(geometry),
                    .entry_is_missing = geometry->uop_cache_size == 0};
     pass->failure = pass->reader ? FAILURE_NONE : FAILURE_UNREADABLE;
+    if (sampled_windows(kernel->program))
+        pass->places = place_windows(kernel->program, stop, &pass->failure);
     pass->hierarchy = hierarchy_new(&pass->geometry);
     if (geometry->uop_cache_size && geometry->uop_cache_size != UNLIMITED)
         pass->uop_cache = lru_new(geometry->uop_cache_size / UOP_CACHE_ENTRY, UOP_CACHE_WAYS);
@@ -290,27 +284,18 @@ static DetailedWindow write_window(Pass *pass, int64_t lead_in, int64_t measured
     return window_writer_finish(writer);
 }
 
-/* The run is cut into equal strata, and each has one window at a random place, so that the windows
- * cannot fall in step with a loop. */
-static int64_t window_position(const Program *program, int64_t count, int64_t index)
-{
-    const int64_t room = program->executed / count - WINDOW_SPAN - 3 * MAX_BLOCK_INSTRUCTIONS;
-    return (int64_t)((__int128)program->executed * index / count) +
-           (int64_t)(scramble((uint64_t)index + 1) % (uint64_t)room);
-}
-
 bool pass_next_window(Pass *pass, DetailedWindow *window)
 {
-    const int64_t count = sampled_windows(pass->program);
-    if (count)
-        keep_warm_until(pass, pass->windows < count
-                                  ? window_position(pass->program, count, pass->windows)
-                                  : INT64_MAX);
+    const WindowPlace *place = pass->places && pass->windows < pass->places->len
+                                   ? &g_array_index(pass->places, WindowPlace, pass->windows++)
+                                   : NULL;
+    if (pass->places)
+        keep_warm_until(pass, place ? place->position : INT64_MAX);
     if (!has_step(pass))
         return false;
-    pass->windows++;
-    *window = count ? write_window(pass, WINDOW_LEAD_IN, WINDOW_MEASURED, WINDOW_TAIL)
+    *window = place ? write_window(pass, WINDOW_LEAD_IN, WINDOW_MEASURED, WINDOW_TAIL)
                     : write_window(pass, 0, WHOLE_WINDOW, 0);
+    window->share = place ? place->share : 1;
     /* Only a recording whose tables disagree with its chunks can end within a window's lead-in. */
     if (!window->events.instructions && !pass->failure)
         pass->failure = FAILURE_UNREADABLE;

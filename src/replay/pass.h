@@ -3,22 +3,8 @@
 #ifndef MCA_SWEEP_REPLAY_PASS_H
 #define MCA_SWEEP_REPLAY_PASS_H
 
-#include "model/program.h"
+#include "replay/placement.h"
 #include "replay/window.h"
-#include "sim/simulator.h"
-
-/* Lengths in instructions. A part of a window ends with the block in which it reaches its length.
- */
-enum {
-    WINDOW_LEAD_IN = 1000,
-    WINDOW_MEASURED = 4000,
-    WINDOW_TAIL = 500,
-    AUTO_WINDOWS = 480,
-    WHOLE_WINDOW = 1 << 20 /* where every instruction is simulated, and nothing overlaps */
-};
-
-/* How many windows stand for the program, or 0 if they would be so many that all of it is run. */
-int64_t sampled_windows(const Program *program);
 
 /* What befell one site in the whole run. */
 typedef struct {

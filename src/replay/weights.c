@@ -22,6 +22,7 @@ typedef struct {
     double factor[COUNTED_EVENTS]
                  [COUNTED_EVENTS]; /* Cholesky's, of their covariance with the ridge */
     int used;
+    double all_shares;
 } Fit;
 
 static double rate_of(const EventCounts *events, int kind)
@@ -34,26 +35,33 @@ static double standard_rate(const Fit *fit, const EventCounts *events, int kind)
     return (rate_of(events, kind) - fit->mean[kind]) * fit->scale[kind];
 }
 
+static double share_of(const Fit *fit, const DetailedWindow *window)
+{
+    return window->share / fit->all_shares;
+}
+
 static Fit fit_rates(const DetailedWindow *windows, int64_t count, const EventCounts *whole)
 {
+    const DetailedWindow *end = windows + count;
     Fit fit = {0};
+    for (const DetailedWindow *w = windows; w < end; w++)
+        fit.all_shares += w->share;
     for (int kind = 0; count >= LEAST_FITTED_WINDOWS && kind < COUNTED_EVENTS; kind++) {
         double variance = 0;
-        for (int64_t w = 0; w < count; w++)
-            fit.mean[kind] += rate_of(&windows[w].events, kind);
-        fit.mean[kind] /= (double)count;
-        for (int64_t w = 0; w < count; w++)
-            variance += pow(rate_of(&windows[w].events, kind) - fit.mean[kind], 2) / (double)count;
+        for (const DetailedWindow *w = windows; w < end; w++)
+            fit.mean[kind] += share_of(&fit, w) * rate_of(&w->events, kind);
+        for (const DetailedWindow *w = windows; w < end; w++)
+            variance += share_of(&fit, w) * pow(rate_of(&w->events, kind) - fit.mean[kind], 2);
         fit.scale[kind] = variance > FLT_EPSILON * FLT_EPSILON ? 1 / sqrt(variance) : 0;
         fit.shortfall[kind] = standard_rate(&fit, whole, kind);
         fit.used += fit.scale[kind] > 0;
     }
-    for (int64_t w = 0; w < count; w++) {
+    for (const DetailedWindow *w = windows; w < end; w++) {
         double rates[COUNTED_EVENTS];
         for (int a = 0; a < COUNTED_EVENTS; a++) {
-            rates[a] = standard_rate(&fit, &windows[w].events, a);
+            rates[a] = standard_rate(&fit, &w->events, a);
             for (int b = 0; b <= a; b++)
-                fit.factor[a][b] += rates[a] * rates[b] / (double)count;
+                fit.factor[a][b] += share_of(&fit, w) * rates[a] * rates[b];
         }
     }
     for (int kind = 0; kind < COUNTED_EVENTS; kind++)
@@ -86,7 +94,8 @@ void weigh_windows(DetailedWindow *windows, int64_t count, const EventCounts *wh
     g_autofree double *shares = g_new(double, count);
     double sum = 0;
     for (int64_t w = 0; w < count; w++)
-        sum += shares[w] = fmax(1 + along(&fit, &windows[w].events, fit.shortfall), 0);
+        sum += shares[w] =
+            windows[w].share * fmax(1 + along(&fit, &windows[w].events, fit.shortfall), 0);
     for (int64_t w = 0; w < count; w++)
         windows[w].weight = llround(WEIGHT_ONE * shares[w] / sum * (double)whole->instructions /
                                     (double)windows[w].events.instructions);
@@ -100,21 +109,23 @@ double sampling_error(const DetailedWindow *windows, int64_t count, const EventC
     if (count < 2)
         return NAN;
     const Fit fit = fit_rates(windows, count, whole);
-    double slopes[COUNTED_EVENTS] = {0};
-    for (int64_t w = 0; w < count; w++)
+    double mean = 0, slopes[COUNTED_EVENTS] = {0};
+    for (int64_t w = 0; w < count; w++) {
+        const double part = share_of(&fit, &windows[w]) * (double)cycles[w] /
+                            (double)windows[w].events.instructions;
+        mean += part;
         for (int kind = 0; kind < COUNTED_EVENTS; kind++)
-            slopes[kind] += (double)cycles[w] / (double)windows[w].events.instructions *
-                            standard_rate(&fit, &windows[w].events, kind) / (double)count;
+            slopes[kind] += part * standard_rate(&fit, &windows[w].events, kind);
+    }
     solve(&fit, slopes);
 
     double total = 0, variance = 0, last_residual = 0;
     for (int64_t w = 0; w < count; w++) {
-        const double instructions = (double)windows[w].events.instructions;
-        const double residual =
-            (double)cycles[w] / instructions - along(&fit, &windows[w].events, slopes);
-        const double stands_for = (double)windows[w].weight * instructions;
+        const double expected = (double)windows[w].events.instructions *
+                                (mean + along(&fit, &windows[w].events, slopes));
+        const double residual = (double)windows[w].weight * ((double)cycles[w] - expected);
         total += (double)windows[w].weight * (double)cycles[w];
-        variance += w ? pow(stands_for * (residual - last_residual), 2) / 2 : 0;
+        variance += w ? pow(residual - last_residual, 2) / 2 : 0;
         last_residual = residual;
     }
     const double freedom = (double)(count - 1 - fit.used);

@@ -29,8 +29,9 @@ typedef struct {
     Path path;
     Misses misses;
     EventCounts events; /* of its measured part */
-    int64_t weight;
-    uint32_t *sites; /* by place in the path, if a profile asks for them */
+    double share;       /* in proportion to how much of the run it stands for, by its place */
+    int64_t weight;     /* and by its events too */
+    uint32_t *sites;    /* by place in the path, if a profile asks for them */
 } DetailedWindow;
 
 /* A level that is absent has no accesses. */

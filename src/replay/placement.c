@@ -1,0 +1,117 @@
+/* A program spends much of its time, and varies most, where it meets new code and data: as it
+ * starts, and as it enters a phase. So half of the windows are spread evenly, and half follow a
+ * rough count of such novelties. A window in a crowded place then stands for less. */
+#include "replay/placement.h"
+
+#include "support/hash.h"
+
+enum {
+    AUTO_WINDOWS = 480,
+    WINDOW_ROOM = WINDOW_LEAD_IN + WINDOW_MEASURED + WINDOW_TAIL + 4 * MAX_BLOCK_INSTRUCTIONS,
+    LEAST_CELL = WINDOW_ROOM + 500,
+    MOST_CELLS = 1 << 18,
+    RECENT_LINES = 1 << 14,
+    RECENT_STEPS = 1 << 13,
+    LINE_BYTES = 64
+};
+
+/* The run is cut into equal cells, each of which has room for one window. */
+typedef struct {
+    int64_t cell_length;
+    int64_t cell_count;
+    int64_t *novelties; /* by cell */
+    int64_t total;
+    int64_t position;
+    uint32_t lines[RECENT_LINES];
+    uint32_t steps[RECENT_STEPS];
+} Survey;
+
+int64_t sampled_windows(const Program *program)
+{
+    const int64_t wanted = program->windows == WINDOWS_AUTO ? AUTO_WINDOWS : program->windows;
+    return wanted > 0 && 3 * wanted * LEAST_CELL <= 2 * program->executed ? wanted : 0;
+}
+
+static bool replaces(uint32_t *entry, uint32_t key)
+{
+    const bool is_new = *entry != key;
+    *entry = key;
+    return is_new;
+}
+
+static void survey_chunk(Survey *survey, const Recording *recording, const RecordedChunk *chunk)
+{
+    const uint64_t *address = chunk->addresses;
+    for (uint32_t s = 0; s < chunk->step_count;) {
+        const int64_t cell = MIN(survey->position / survey->cell_length, survey->cell_count - 1);
+        const int64_t end = (cell + 1) * survey->cell_length;
+        const uint64_t *first_address = address;
+        int64_t novelties = 0;
+        do {
+            const uint32_t index = chunk->steps[s];
+            novelties += replaces(&survey->steps[index % RECENT_STEPS], index);
+            address += recording->steps[index].access_count;
+            survey->position += recording->blocks[recording->steps[index].block].count;
+        } while (++s < chunk->step_count && survey->position < end);
+        for (const uint64_t *next = first_address; next < address; next++)
+            novelties += replaces(&survey->lines[*next / LINE_BYTES % RECENT_LINES],
+                                  (uint32_t)(*next / LINE_BYTES / RECENT_LINES));
+        survey->novelties[cell] += novelties;
+        survey->total += novelties;
+    }
+}
+
+static Failure survey_program(Survey *survey, const Recording *recording, const StopFlag *stop)
+{
+    g_autoptr(ChunkReader) reader = chunk_reader_new(recording, NULL);
+    for (uint32_t c = 0; c < recording->chunk_count; c++) {
+        RecordedChunk chunk;
+        if (stop && *stop)
+            return FAILURE_STOPPED;
+        if (!reader || !chunk_reader_read(reader, c, &chunk, NULL))
+            return FAILURE_UNREADABLE;
+        survey_chunk(survey, recording, &chunk);
+    }
+    return FAILURE_NONE;
+}
+
+/* The cells' chances are laid end to end and cut into equal strata, and one is drawn from each, so
+ * that the windows cannot fall in step with a loop. A cell that is drawn twice counts twice. */
+static GArray *draw_cells(const Survey *survey, int64_t wanted)
+{
+    GArray *placements = g_array_new(false, false, sizeof(WindowPlace));
+    const double mean = (double)(survey->total + 1) / (double)survey->cell_count;
+    const double stratum = (double)(2 * survey->total + 1) / (double)wanted;
+    double end = 0;
+    for (int64_t cell = 0, drawn = 0; cell < survey->cell_count; cell++) {
+        const double chance = mean + (double)survey->novelties[cell];
+        const int64_t before = drawn;
+        end += chance;
+        while (drawn < wanted &&
+               ((double)drawn + 0x1p-64 * (double)scramble((uint64_t)drawn + 1)) * stratum < end)
+            drawn++;
+        const uint64_t room = (uint64_t)(survey->cell_length - WINDOW_ROOM);
+        const WindowPlace placement = {cell * survey->cell_length +
+                                           (int64_t)(scramble(~(uint64_t)cell) % room),
+                                       (double)(drawn - before) / chance};
+        if (drawn > before)
+            g_array_append_val(placements, placement);
+    }
+    return placements;
+}
+
+const GArray *place_windows(Program *program, const StopFlag *stop, Failure *failure)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&program->lock);
+    if (program->placements)
+        return program->placements;
+    g_autofree Survey *survey = g_new0(Survey, 1);
+    survey->cell_count = MIN(program->executed / LEAST_CELL, MOST_CELLS);
+    survey->cell_length = program->executed / survey->cell_count;
+    g_autofree int64_t *novelties = g_new0(int64_t, survey->cell_count);
+    survey->novelties = novelties;
+    *failure = survey_program(survey, program->recording, stop);
+    if (!*failure)
+        program->placements = draw_cells(survey, sampled_windows(program));
+    return program->placements;
+}
