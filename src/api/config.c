@@ -1,10 +1,12 @@
 #include "api/config.h"
 
+#include <dlfcn.h>
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/isolation.h"
-#include "study/run.h"
+#include "study/recordings.h"
 
 const char *mca_version(void)
 {
@@ -93,9 +95,26 @@ static Config *read_config(const mca_config *given, GError **error)
     return config;
 }
 
+/* The library is in lib/, and the command is beside that in a build and in bin/ once installed. */
+static char *find_program(void)
+{
+    static const char anchor = 0;
+    Dl_info library = {.dli_fname = ""};
+    dladdr(&anchor, &library);
+    g_autofree char *file = realpath(library.dli_fname, NULL);
+    g_autofree char *folder = g_path_get_dirname(file ? file : ".");
+    g_autofree char *built = g_build_filename(folder, "..", "mca-sweep", NULL);
+    return g_file_test(built, G_FILE_TEST_IS_REGULAR)
+               ? g_steal_pointer(&built)
+               : g_build_filename(folder, "..", "bin", "mca-sweep", NULL);
+}
+
 static bool load_kernels_of(void *pointer, GError **error)
 {
     LoadedConfig *loaded = pointer;
+    g_autofree char *program = find_program();
+    if (!provide_recordings(loaded->config, &loaded->request, program, NULL, error))
+        return false;
     loaded->studies = load_studies(loaded->config, NULL, error);
     return loaded->studies != NULL;
 }

@@ -3,7 +3,7 @@
 #define MCA_SWEEP_API_CONFIG_H
 
 #include "mca_sweep.h"
-#include "study/load.h"
+#include "study/run.h"
 
 struct mca_config {
     char *path;           /* or NULL */
@@ -18,6 +18,7 @@ typedef struct {
     Config *config;
     GPtrArray *studies; /* of LoadedStudy */
     int threads;
+    RunRequest request; /* tells where the config's own recordings go; may be left 0 */
 } LoadedConfig;
 
 /* Call it on a worker. Clear `loaded` even if it fails. */

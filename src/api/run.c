@@ -45,7 +45,8 @@ static bool add_file(void *context, const RunResult *result, GError **error G_GN
 static bool run_config(void *pointer, GError **error)
 {
     Call *call = pointer;
-    g_auto(LoadedConfig) loaded = {0};
+    g_auto(LoadedConfig)
+        loaded = {.request = {.output = call->request.output, .force = call->request.force}};
     if (!load_config(call->config, &loaded, error))
         return false;
     call->request.threads = loaded.threads;

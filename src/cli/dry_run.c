@@ -15,11 +15,12 @@ static void print_axes(const Study *study)
         if (i >= study->axis_count)
             printf("  %s = %s\n", column->parameter.name, expression_text(column->expression));
         else if (column->count == 1)
-            printf("  %s: %s\n", column->parameter.name, value_word(column->values[0]).text);
+            printf("  %s: %s\n", column->parameter.name,
+                   setting_word(column->parameter.name, column->values[0]).text);
         else
             printf("  %s: %d values, %s to %s\n", column->parameter.name, column->count,
-                   value_word(column->values[0]).text,
-                   value_word(column->values[column->count - 1]).text);
+                   setting_word(column->parameter.name, column->values[0]).text,
+                   setting_word(column->parameter.name, column->values[column->count - 1]).text);
     }
 }
 
@@ -78,8 +79,8 @@ static bool print_estimate(StudyRun *run, GError **error)
     if (!estimate_sweep(run->sweep, layout, !request->no_shortcuts, &estimate, error))
         return false;
     double runs = (double)left + description->kernel_count * (1.0 + description->curve_count);
-    g_autofree char *time =
-        duration_text(design.seconds + estimate.seconds * runs / request->threads);
+    g_autofree char *time = duration_text(
+        design.seconds + (estimate.warming_seconds + estimate.seconds * runs) / request->threads);
     g_autofree char *size =
         g_format_size((guint64)(estimate.fixed_bytes +
                                 estimate.bytes * (double)points * description->kernel_count));

@@ -1,8 +1,11 @@
 /* Prints a config to start from, made for one CPU and checked against the kernels. */
+#include <math.h>
 #include <stdio.h>
 
 #include "cli/command.h"
 #include "kernel/load.h"
+#include "kernel/recorded.h"
+#include "report/wording.h"
 #include "study/load.h"
 
 enum { MAX_LISTED_KERNELS = 24 };
@@ -29,8 +32,8 @@ static void write_machine(GString *out, const Machine *machine, const TargetOpti
         g_string_append_printf(out, "triple = %s\n", given->triple);
     if (given->features)
         g_string_append_printf(out, "features = %s\n", given->features);
-    g_string_append(out, "; llvm gives llvm-mca's figures. hardware adds a front end, fusion and "
-                         "store forwarding.\n");
+    g_string_append(out, "; llvm gives llvm-mca's figures. hardware adds a front end, fusion, "
+                         "caches and branches.\n");
     if (model)
         g_string_append_printf(out, "model = %s\n", model);
     else
@@ -38,17 +41,30 @@ static void write_machine(GString *out, const Machine *machine, const TargetOpti
     g_string_append_printf(out, ";dispatch_width = %d\n", machine->sizes[SIZE_DISPATCH_WIDTH]);
 }
 
+static guint count_recordings(char **paths)
+{
+    guint count = 0;
+    for (; *paths; paths++)
+        count += holds_recording(*paths);
+    return count;
+}
+
 static void write_kernels(GString *out, const KernelKeys *keys)
 {
-    g_string_append(out, "\n[kernels]\n"
-                         "; Assembly, sources, objects or listings, relative to this file.\n");
+    g_string_append(
+        out, "\n[kernels]\n"
+             "; Assembly, sources, objects, listings or recordings, relative to this file.\n");
     write_list(out, "files", keys->paths);
     write_string(out, "compiler", keys->compiler);
     write_string(out, "cflags", keys->cflags);
     write_list(out, "select", keys->select);
     write_list(out, "exclude", keys->exclude);
-    g_string_append(out, "; steady leaves out warm-up and drain; llvm-mca's default is 100.\n"
-                         "iterations = steady\n");
+    if (count_recordings(keys->paths) > 0)
+        g_string_append(out, "; How many stretches of a recording are simulated in detail; all is "
+                             "exact, and slow.\n;windows = auto\n");
+    if (count_recordings(keys->paths) < g_strv_length(keys->paths))
+        g_string_append(out, "; steady leaves out warm-up and drain; llvm-mca's default is 100.\n"
+                             "iterations = steady\n");
 }
 
 /* A compiler makes several loops of one, and those for leftover elements would set knees too. */
@@ -59,8 +75,12 @@ static char *describe_kernels(const Sweep *sweep)
         g_string_append(out, "; These kernels count equally; name those that matter in `select`, "
                              "as in: select = A, B\n");
     for (int i = 0; out->len && i < MIN(sweep->kernel_count, MAX_LISTED_KERNELS); i++)
-        g_string_append_printf(out, ";   %-30s %4d instruction%s\n", sweep->kernels[i]->name,
-                               sweep->kernels[i]->count, sweep->kernels[i]->count == 1 ? "" : "s");
+        if (sweep->kernels[i]->program)
+            g_string_append_printf(out, ";   %-30s a recording\n", sweep->kernels[i]->name);
+        else
+            g_string_append_printf(out, ";   %-30s %4d instruction%s\n", sweep->kernels[i]->name,
+                                   sweep->kernels[i]->count,
+                                   sweep->kernels[i]->count == 1 ? "" : "s");
     if (sweep->kernel_count > MAX_LISTED_KERNELS)
         g_string_append_printf(out, ";   and %d more; see mca-sweep kernels\n",
                                sweep->kernel_count - MAX_LISTED_KERNELS);
@@ -86,6 +106,37 @@ static void write_sweep(GString *out, const Machine *machine, bool is_stock)
                             MIN(2 * value, MAX_SIZE), step);
         g_string_append_printf(out, "%-48s ; %s: %d\n", line, is_stock ? "stock" : "baseline",
                                value);
+    }
+}
+
+/* A point of a recording takes thousands of times as long as one of a loop, so these are few. */
+static void write_recorded_sweep(GString *out, const Machine *machine)
+{
+    static const char window[] = "25%, 50%, 75%, 100%, 200%", capacity[] = "25%, 100%, 400%";
+    static const struct {
+        const char *comment, *name, *values;
+    } axes[] = {
+        {"; The core. More axes: all = 50%, 200%   load_queue = 16..128 x2\n", "rob_size", window},
+        {"", "prf.int", window},
+        {"", "prf.fp", window},
+        {"", "dispatch_width", "50%, 100%, 150%"},
+        {"; Caches and branches. Each new size reads the whole recording once more.\n", "l1d.size",
+         capacity},
+        {"", "l2.size", capacity},
+        {"", "predictor_size", capacity}};
+    g_string_append(out, "\n[sweep]\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(axes); i++) {
+        Parameter parameter;
+        if (!parameter_find(machine, axes[i].name, &parameter, NULL))
+            continue;
+        double value = parameter_value(&parameter, machine, NULL, 0);
+        bool has_shares = isfinite(value) && value > 0;
+        if (!has_shares && !is_bank_file(&parameter))
+            continue;
+        g_autofree char *line =
+            g_strdup_printf("%s = %s", axes[i].name, has_shares ? axes[i].values : "32..256 x2");
+        g_string_append_printf(out, "%s%-48s ; baseline: %s\n", axes[i].comment, line,
+                               setting_word(axes[i].name, value).text);
     }
 }
 
@@ -126,6 +177,8 @@ static bool print_config(const TargetOptions *given, const char *model, const Ke
     g_autoptr(Target) target = target_for_files(*given, (const char *const *)keys->paths, error);
     if (!target)
         return false;
+    bool has_recording = count_recordings(keys->paths) > 0;
+    model = !model && has_recording ? MODEL_NAMES[MODEL_HARDWARE] : model;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) settings = g_array_new(FALSE, FALSE, sizeof(Setting));
     if (!read_machine(model, NULL, target_machine(target), settings, warnings, error))
@@ -137,7 +190,10 @@ static bool print_config(const TargetOptions *given, const char *model, const Ke
     write_machine(out, &baseline, given, model);
     write_kernels(out, keys);
     gssize kernels_end = (gssize)out->len;
-    write_sweep(out, &baseline, settings->len == 0);
+    if (has_recording)
+        write_recorded_sweep(out, &baseline);
+    else
+        write_sweep(out, &baseline, settings->len == 0);
     g_string_append(out, DESIGN_AND_OUTPUT);
     g_autofree char *found = check_config(out->str, error);
     if (!found)
@@ -157,7 +213,8 @@ bool init_command(int argc, char **argv, GError **error)
         {"triple", 0, 0, G_OPTION_ARG_STRING, &target.triple, "The target, if not the CPU's own",
          "TRIPLE"},
         {"features", 0, 0, G_OPTION_ARG_STRING, &target.features, "Such as +avx2,-fma", "LIST"},
-        {"model", 0, 0, G_OPTION_ARG_STRING, &model, "llvm (default) or hardware", "MODEL"},
+        {"model", 0, 0, G_OPTION_ARG_STRING, &model,
+         "llvm (default) or hardware (default for a recording)", "MODEL"},
         {"select", 0, 0, G_OPTION_ARG_STRING_ARRAY, &keys.select,
          "Only this function, label or kernel; repeatable", "PATTERN"},
         {"exclude", 0, 0, G_OPTION_ARG_STRING_ARRAY, &keys.exclude, "Not this one; repeatable",

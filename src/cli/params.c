@@ -8,6 +8,7 @@
 #include "kernel/load.h"
 #include "model/storage.h"
 #include "report/json_stream.h"
+#include "report/wording.h"
 #include "study/assignments.h"
 #include "support/text.h"
 
@@ -118,6 +119,10 @@ static double value_of(const Parameter *parameter, const Subjects *subjects)
 static const char *value_text(char *buffer, const Parameter *parameter, const Subjects *subjects)
 {
     double value = value_of(parameter, subjects);
+    if (parameter_row(parameter)->is_binary) {
+        g_strlcpy(buffer, setting_word(parameter->name, value).text, NUMBER_TEXT_SIZE);
+        return buffer;
+    }
     return isnan(value) ? "-" : isinf(value) ? "unlimited" : format_number(buffer, value);
 }
 
@@ -291,7 +296,8 @@ static bool print_parameters(const Request *request, const char *const *paths, G
         return false;
     const Setting *given = (const Setting *)settings->data;
     Machine machine = changed_machine(target_machine(target), given, (int)settings->len);
-    LoadOptions loading = {.may_alias = machine.mechanisms.memory_dependences};
+    LoadOptions loading = {.may_alias = machine.mechanisms.memory_dependences,
+                           .takes_recordings = true};
     g_autoptr(GPtrArray) kernels =
         paths[0] ? load_kernels(target, paths, &loading, warnings, error) : g_ptr_array_new();
     if (!kernels)

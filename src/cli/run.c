@@ -59,12 +59,11 @@ static bool run_config(const RunFlags *flags, GError **error)
 {
     const RunRequest *request = &flags->request;
     GError *own = NULL;
-    g_autoptr(Config) config =
-        config_read(flags->config, (const char *const *)flags->overrides, &own);
+    g_autoptr(Config) config = run_flags_config(flags, &own);
     if (!no_rank_failed(request, own, error))
         return false;
     if (request->dry)
-        return print_dry_run(config, request, error);
+        return !config || print_dry_run(config, request, error);
     g_autoptr(GPtrArray) runs = runs_open(config, request, error);
     if (runs)
         catch_stop_signals();

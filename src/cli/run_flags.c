@@ -1,8 +1,11 @@
 #include "cli/run_flags.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/installed.h"
+#include "study/recordings.h"
 #include "support/text.h"
 
 static void append_word(GString *command, const char *option, const char *word)
@@ -54,4 +57,17 @@ bool run_flags_parse(RunFlags *flags, int argc, char **argv, const char *operand
         return fail(error, ERROR_USAGE, "-o '%s': not a file's name; give one such as out.h5",
                     output);
     return g_strcmp0(output, "-") != 0 || fail(error, ERROR_USAGE, "-o -: " NOT_TO_STDOUT);
+}
+
+Config *run_flags_config(const RunFlags *flags, GError **error)
+{
+    g_autoptr(Config) config =
+        config_read(flags->config, (const char *const *)flags->overrides, error);
+    g_autofree char *program = config ? program_path(error) : NULL;
+    bool complete = true;
+    if (!program || !provide_recordings(config, &flags->request, program, &complete, error))
+        return NULL;
+    if (!complete)
+        puts("the rest of the config can be checked once the recordings are made");
+    return complete ? g_steal_pointer(&config) : NULL;
 }

@@ -20,4 +20,8 @@ bool run_flags_parse(RunFlags *flags, int argc, char **argv, const char *operand
  * quoted. Free with g_free. */
 char *run_flags_command(const RunFlags *flags, const char *program);
 
+/* Reads the config, and makes the recordings that it asks for. If a dry run lacks some, it says so
+ * and returns NULL with no error. */
+Config *run_flags_config(const RunFlags *flags, GError **error);
+
 #endif

@@ -161,9 +161,10 @@ bool submit_command(int argc, char **argv, GError **error)
     RunFlags *flags = &call.flags;
     Console console;
     console_attach(&console, &flags->request, false);
-    g_autoptr(Config) config =
-        config_read(flags->config, (const char *const *)flags->overrides, error);
-    g_autoptr(GPtrArray) runs = config ? runs_open(config, &flags->request, error) : NULL;
+    g_autoptr(Config) config = run_flags_config(flags, error);
+    if (!config)
+        return !*error;
+    g_autoptr(GPtrArray) runs = runs_open(config, &flags->request, error);
     if (!runs)
         return false;
     for (guint i = 0; i < runs->len; i++)

@@ -323,7 +323,15 @@ static void warn_if_kept_idle(const Resolver *resolver, const Parameter *paramet
     bool varies[PARAMETER_KINDS] = {false};
     for (int i = 0; i < study->column_count; i++)
         varies[study->columns[i].parameter.kind] = true;
-    warn_of_prerequisite(parameter, &study->baseline, varies, resolver->warnings);
+    bool has_loop = resolver->kernel_count == 0;
+    for (int k = 0; k < resolver->kernel_count; k++)
+        has_loop |= !resolver->kernels[k]->program;
+    if (parameter->kind == MECHANISM_KIND(footprint) && !has_loop)
+        g_ptr_array_add(
+            resolver->warnings,
+            g_strdup("footprint changes nothing, since a recording has its own addresses"));
+    else
+        warn_of_prerequisite(parameter, &study->baseline, varies, resolver->warnings);
     warn_if_overruled(parameter, study->model_settings, study->model_setting_count,
                       resolver->kernels, resolver->kernel_count, resolver->warnings);
 }

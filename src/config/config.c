@@ -62,15 +62,26 @@ static bool has_key(const Section *section, const char *key)
 {
     for (const char *const *known = section->keys; *known; known++)
         if (g_ascii_strcasecmp(key, *known) == 0 ||
-            (strcmp(*known, "cflags") == 0 && variant_of_key(key)))
+            (strcmp(*known, "cflags") == 0 && variant_of_key(key)) ||
+            (strcmp(*known, "files") == 0 && recording_of_key(key)))
             return true;
     return false;
 }
 
+static const char *after_prefix(const char *key, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return g_ascii_strncasecmp(key, prefix, length) == 0 && key[length] ? key + length : NULL;
+}
+
 const char *variant_of_key(const char *key)
 {
-    size_t length = strlen("cflags.");
-    return g_ascii_strncasecmp(key, "cflags.", length) == 0 && key[length] ? key + length : NULL;
+    return after_prefix(key, "cflags.");
+}
+
+const char *recording_of_key(const char *key)
+{
+    return after_prefix(key, "record.");
 }
 
 char *key_with_section(const char *key)
@@ -176,6 +187,21 @@ static Entry *add_entry(Config *config, const Section *section, const Entry *dra
     entry->origin = g_strdup(draft->origin);
     entry->overrides = draft->overrides;
     return entry;
+}
+
+bool config_add_file(Config *config, const char *path, const Entry *cause, GError **error)
+{
+    Entry *files = (Entry *)config_entry(config, "kernels", "files");
+    g_autoptr(GString) value = g_string_new(files ? files->value : "");
+    g_string_append(value, files ? ", " : "");
+    append_item(value, path);
+    Entry draft = {.key = "files", .origin = cause->origin};
+    files = files ? files : add_entry(config, find_section("kernels", cause, NULL), &draft, error);
+    if (files) {
+        g_free(files->value);
+        files->value = g_strdup(value->str);
+    }
+    return files != NULL;
 }
 
 static bool follows_number(const char *line, const char *at)

@@ -45,6 +45,16 @@ bool entry_is_parameter(const Entry *entry, const char *section);
 /* The VARIANT of the key "cflags.VARIANT", or NULL. */
 const char *variant_of_key(const char *key);
 
+/* The NAME of the key "record.NAME", or NULL. */
+const char *recording_of_key(const char *key);
+
+/* Appends a path to [kernels] files, which is made with the origin of `cause` if it is absent. */
+bool config_add_file(Config *config, const char *path, const Entry *cause, GError **error);
+
+/* The results file that the config asks for, before any CPU's name goes into it. Free with g_free.
+ */
+char *config_output(const Config *config);
+
 /* A key's value without enclosing quotes, or NULL if it is not given. Free with g_free. */
 char *config_string(const Config *config, const char *section, const char *key);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/config.h"
+#include "support/files.h"
 #include "support/order.h"
 
 static char *path_from(const char *directory, const char *path)
@@ -12,6 +13,13 @@ static char *path_from(const char *directory, const char *path)
     if (g_path_is_absolute(path) || strcmp(directory, ".") == 0)
         return g_strdup(path);
     return g_build_filename(directory, path, NULL);
+}
+
+char *config_output(const Config *config)
+{
+    g_autofree char *name = config_string(config, "output", "file");
+    g_autofree char *stem = path_stem(config->path);
+    return name ? path_from(".", name) : g_strdup_printf("results/%s.h5", stem);
 }
 
 /* A path that the entry holds, as seen from the working directory. */

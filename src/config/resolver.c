@@ -5,7 +5,6 @@
 
 #include "config/resolver.h"
 #include "model/variable.h"
-#include "support/files.h"
 
 enum { DEFAULT_ITERATIONS = 100, DEFAULT_SAMPLES = 1024, DEFAULT_SEED = 1 };
 
@@ -122,12 +121,6 @@ char *study_output_name(const Study *study, const char *name)
     return g_strdup_printf("%.*s.%s.h5", stem, name, study->stock->cpu);
 }
 
-static char *default_output(const Config *config)
-{
-    g_autofree char *stem = path_stem(config->path);
-    return g_strdup_printf("results/%s.h5", stem);
-}
-
 static bool read_output(Study *study, GError **error)
 {
     static const char *const switches[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
@@ -144,12 +137,8 @@ static bool read_output(Study *study, GError **error)
     study->level = level;
     study->curves = curves % 2;
     study->asks_top_down = top_down % 2;
-    g_autofree char *name = config_string(study->config, "output", "file");
-    if (!name)
-        name = default_output(study->config);
-    g_autofree char *from_home =
-        g_str_has_prefix(name, "~/") ? g_build_filename(g_get_home_dir(), name + 2, NULL) : NULL;
-    study->output = study_output_name(study, from_home ? from_home : name);
+    g_autofree char *name = config_output(study->config);
+    study->output = study_output_name(study, name);
     return true;
 }
 
@@ -235,6 +224,25 @@ static bool check_level(const Study *study, GError **error)
                    "use events, and 'mca-sweep explain' for its functions, loads and branches");
 }
 
+/* A resolved config spells out the default iterations, so those pass. */
+static void warn_of_idle_keys(const Resolver *resolver)
+{
+    int recordings = 0;
+    for (int k = 0; k < resolver->kernel_count; k++)
+        recordings += resolver->kernels[k]->program != NULL;
+    const Entry *windows = config_entry(resolver->study->config, "kernels", "windows");
+    const Entry *iterations = config_entry(resolver->study->config, "kernels", "iterations");
+    if (windows && recordings == 0)
+        g_ptr_array_add(resolver->warnings,
+                        g_strdup("windows changes nothing, since no kernel is a recording"));
+    if (iterations && recordings > 0 && recordings == resolver->kernel_count &&
+        resolver->study->iterations != DEFAULT_ITERATIONS && resolver->study->iterations > 1)
+        g_ptr_array_add(
+            resolver->warnings,
+            g_strdup(
+                "iterations changes nothing, since a recording's one iteration is its whole run"));
+}
+
 bool read_windows(const Config *config, int64_t *windows, GError **error)
 {
     const Entry *entry = config_entry(config, "kernels", "windows");
@@ -261,6 +269,7 @@ Study *study_new(const Config *config, const Machine *stock, const char *feature
         !read_where(&resolver, error) || !read_cost(&resolver, error) ||
         !check_design(study, error) || !check_level(study, error))
         return NULL;
+    warn_of_idle_keys(&resolver);
     study->resolved = resolved_text(study, features);
     return g_steal_pointer(&study);
 }

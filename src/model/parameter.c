@@ -8,6 +8,7 @@
 #include "model/mechanisms.h"
 #include "model/port_counts.h"
 #include "model/port_rules.h"
+#include "model/program.h"
 #include "support/text.h"
 
 /* The NAME of latency.opcode.NAME or runs.PORT.opcode.NAME. */
@@ -216,6 +217,14 @@ static int demand(const Parameter *parameter, const Machine *machine,
     return registers;
 }
 
+/* Any real program has a few huge instructions, such as cpuid, that run once at its start. */
+static bool is_rare(const Kernel *kernel, int instruction)
+{
+    enum { RARITY = 10000 };
+    const Program *program = kernel->program;
+    return program && program->runs[instruction] < program->executed / RARITY;
+}
+
 static void warn_of_size(const Parameter *parameter, double smallest, const Machine *machine,
                          const Kernel *const *kernels, int kernel_count, GPtrArray *warnings)
 {
@@ -225,7 +234,7 @@ static void warn_of_size(const Parameter *parameter, double smallest, const Mach
     for (int k = 0; k < kernel_count; k++) {
         for (int i = 0; i < kernels[k]->count; i++) {
             int wanted = demand(parameter, machine, &kernels[k]->instructions[i]);
-            if (wanted > need) {
+            if (wanted > need && !is_rare(kernels[k], i)) {
                 need = wanted;
                 kernel = kernels[k];
                 largest = &kernel->instructions[i];

@@ -6,6 +6,7 @@
 
 #include "model/mechanisms.h"
 #include "model/port_counts.h"
+#include "model/prerequisites.h"
 #include "support/text.h"
 
 static const char *const MATCH_NAMES[MATCH_KINDS] = {"opcode", "mnemonic", "resource", "load"};
@@ -103,7 +104,8 @@ static void add_matches(GArray *matches, const Machine *baseline, const char *pa
     for (guint i = 0; i < list->len; i++) {
         const Parameter *parameter = &g_array_index(list, Parameter, i);
         g_autofree char *name = g_ascii_strdown(parameter->name, -1);
-        bool wanted = strcmp(folded, "all") == 0 ? is_finite_size(parameter, baseline)
+        bool wanted = strcmp(folded, "all") == 0 ? is_finite_size(parameter, baseline) &&
+                                                       !lack_of_misses(parameter, baseline, NULL)
                                                  : g_pattern_match_simple(folded, name);
         bool is_idle = is_mechanism(parameter) && parameter->kind >= MECHANISM_KIND(caches) &&
                        !meets_memory(baseline);

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "model/mechanisms.h"
+#include "model/variable.h"
+
 enum { MOST_ALTERNATIVES = 7 };
 
 /* The dependent parameter does nothing while all the others have their idle values. */
@@ -62,6 +65,91 @@ static bool is_x86(const Machine *machine)
            g_str_equal(machine->arch, "amd64");
 }
 
+static bool is_varied(const bool *varies, ParameterKind kind)
+{
+    return varies && varies[kind];
+}
+
+static ParameterKind size_kind(CacheLevel level)
+{
+    return (ParameterKind)(MECHANISM_KIND(caches) + level * sizeof(Cache) / sizeof(int64_t));
+}
+
+static bool is_fixed_at(const Machine *machine, const bool *varies, CacheLevel level, int64_t size)
+{
+    return machine->mechanisms.caches[level].size == size && !is_varied(varies, size_kind(level));
+}
+
+/* Why no access gets as far as this level, where CACHE_LEVELS is memory; or NULL. */
+static const char *shield_of(CacheLevel level, const Machine *machine, const bool *varies)
+{
+    static const char *const reasons[] = {"while l1d.size is unlimited, as under model = llvm",
+                                          "while l2.size is unlimited",
+                                          "while l3.size is unlimited"};
+    bool misses_code =
+        machine->runs_recordings && !is_fixed_at(machine, varies, CACHE_L1I, UNLIMITED);
+    for (CacheLevel above = misses_code ? CACHE_L2 : CACHE_L1D; above < level; above++)
+        if (is_fixed_at(machine, varies, above, UNLIMITED))
+            return reasons[above - CACHE_L1D];
+    return NULL;
+}
+
+static const char *lack_in_cache(ParameterKind kind, CacheLevel level, const Machine *machine,
+                                 const bool *varies)
+{
+    bool is_of_misses = kind != size_kind(level) + offsetof(Cache, latency) / sizeof(int64_t) &&
+                        kind < MECHANISM_KIND(l2_bandwidth);
+    const char *state =
+        kind == size_kind(level)                 ? NULL
+        : is_fixed_at(machine, varies, level, 0) ? "0"
+        : (is_of_misses || level == CACHE_L1I) && is_fixed_at(machine, varies, level, UNLIMITED)
+            ? "unlimited"
+            : NULL;
+    if (!state)
+        return shield_of(level, machine, varies);
+    g_autofree char *reason = g_strdup_printf("while %s.size is %s", cache_names[level], state);
+    return g_intern_string(reason);
+}
+
+static const char *lack_in_recording(ParameterKind kind, const Machine *machine, const bool *varies)
+{
+    if (!machine->runs_recordings)
+        return "without a recording, since a loop's code is at hand and its branches are predicted";
+    if (kind < size_kind(CACHE_L1D))
+        return lack_in_cache(kind, CACHE_L1I, machine, varies);
+    bool is_perfect = machine->mechanisms.predictor_size == UNLIMITED &&
+                      machine->mechanisms.btb_size == UNLIMITED &&
+                      !is_varied(varies, MECHANISM_KIND(predictor_size)) &&
+                      !is_varied(varies, MECHANISM_KIND(btb_size));
+    return kind == MECHANISM_KIND(mispredict_penalty) && is_perfect
+               ? "while predictor_size is unlimited"
+               : NULL;
+}
+
+const char *lack_of_misses(const Parameter *parameter, const Machine *machine, const bool *varies)
+{
+    ParameterKind kind = parameter->kind;
+    if (!needs_addresses(parameter))
+        return NULL;
+    if (kind < size_kind(CACHE_L1D) || kind >= MECHANISM_KIND(predictor_size))
+        return lack_in_recording(kind, machine, varies);
+    if (kind == MECHANISM_KIND(footprint))
+        return is_fixed_at(machine, varies, CACHE_L1D, UNLIMITED)
+                   ? "while l1d.size is unlimited; set model = hardware, or the caches' sizes"
+                   : NULL;
+    if (!meets_memory(machine) && !is_varied(varies, MECHANISM_KIND(footprint)))
+        return "without a recording or a footprint, since every access hits";
+    for (CacheLevel level = CACHE_L1D; level < CACHE_LEVELS; level++)
+        if (kind < size_kind(level + 1))
+            return lack_in_cache(kind, level, machine, varies);
+    if (kind == MECHANISM_KIND(l2_bandwidth) || kind == MECHANISM_KIND(l3_bandwidth))
+        return lack_in_cache(kind, kind == MECHANISM_KIND(l2_bandwidth) ? CACHE_L2 : CACHE_L3,
+                             machine, varies);
+    bool is_of_memory =
+        kind == MECHANISM_KIND(memory_latency) || kind == MECHANISM_KIND(memory_bandwidth);
+    return shield_of(is_of_memory ? CACHE_LEVELS : CACHE_L2, machine, varies);
+}
+
 /* Why the mechanism finds nothing to act on in this instruction set, or NULL. */
 static const char *lack_of_instructions(ParameterKind kind, const Machine *machine)
 {
@@ -118,6 +206,10 @@ void warn_of_prerequisite(const Parameter *parameter, const Machine *machine, co
         g_ptr_array_add(warnings, g_strdup_printf("%s changes nothing on %s: %s", parameter->name,
                                                   machine->cpu, lack));
     warn_of_overlap(parameter->kind, machine, varies, warnings);
+    const char *condition = lack_of_misses(parameter, machine, varies);
+    if (condition)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("%s changes nothing %s", parameter->name, condition));
     for (size_t i = 0; i < G_N_ELEMENTS(PREREQUISITES); i++)
         if (PREREQUISITES[i].dependent == parameter->kind &&
             !is_met(&PREREQUISITES[i], machine, varies))

@@ -246,6 +246,8 @@ const Variable variables[] = {
                "The sampling error of the baseline"),
     MISS_SHARE("baseline_topdown_fetch", SHAPE(KERNEL, FETCH_MISS, NONE), fetch_slots, slots,
                "The baseline's slots that misses of the front end lost"),
+    MISS_COUNT("curve_cache_misses", SHAPE(KERNEL, CURVE, CACHE), cache_misses, "accesses",
+               "Demand misses along the curves"),
     MISS_SHARE("curve_sampling_error", SHAPE(KERNEL, CURVE, NONE), cycles_error, cycles,
                "The sampling error along the curves"),
 };

@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/parameter.h"
+#include "model/parameter_row.h"
+#include "report/misses.h"
+#include "report/sampling.h"
 #include "report/stages.h"
 #include "report/wording.h"
 
@@ -19,18 +21,18 @@ static Axis describe_axis(const Description *study, const char *name)
 {
     Axis axis = {
         .name = name, .units = "1", .maximum = INFINITY, .baseline = baseline_value(study, name)};
-    g_autofree char *family = g_strndup(name, strcspn(name, "."));
-    for (ParameterKind kind = 0; kind < PARAMETER_KINDS; kind++) {
-        if (strcmp(PARAMETER_TABLE[kind].name, family) == 0) {
-            axis.units = PARAMETER_TABLE[kind].units;
-            axis.minimum = PARAMETER_TABLE[kind].minimum;
-            axis.maximum = PARAMETER_TABLE[kind].maximum;
-            axis.is_switch = PARAMETER_TABLE[kind].is_switch;
-            axis.is_delay = PARAMETER_TABLE[kind].slows && !axis.is_switch;
-            axis.delays_loads = kind == MECHANISM_KIND(memory_dependences) ||
-                                kind == MECHANISM_KIND(store_forward_latency) ||
-                                kind == MECHANISM_KIND(forward_failure_latency);
-        }
+    const ParameterRow *row = parameter_row_named(name);
+    if (row) {
+        ParameterKind kind = (ParameterKind)(row - PARAMETER_TABLE);
+        axis.units = row->units;
+        axis.minimum = row->minimum;
+        axis.maximum = (double)row->maximum;
+        axis.is_switch = row->is_switch;
+        axis.is_delay = row->slows && !axis.is_switch;
+        axis.delays_loads = kind == MECHANISM_KIND(memory_dependences) ||
+                            kind == MECHANISM_KIND(store_forward_latency) ||
+                            kind == MECHANISM_KIND(forward_failure_latency);
+        axis.needs_addresses = needs_addresses(&(Parameter){.kind = kind});
     }
     axis.has_ceiling = axis.is_delay || (axis.is_switch && axis.baseline == 0);
     for (int i = 0; i < study->curve_count; i++) {
@@ -46,18 +48,25 @@ static bool read_baselines(Answers *answers, GError **error)
 {
     g_autofree double *cycles =
         results_read_all(answers->results, "baseline_cycles_per_iteration", NULL, error);
-    if (!cycles)
+    g_autofree double *errors = cycles ? read_baseline_errors(answers->results, error) : NULL;
+    if (!errors)
         return false;
+    double variance = 0;
     g_auto(Suite) mean = suite_new(1);
     for (int k = 0; k < answers->suite; k++)
-        if (cycles[k] > 0)
+        if (cycles[k] > 0 && answers->study->weights[k] > 0) {
             suite_add(&mean, k, &cycles[k], 1, answers->study->weights[k]);
+            variance += pow(answers->study->weights[k] * errors[k], 2);
+        }
     suite_finish(&mean);
     answers->summaries = g_new(KernelSummary, answers->suite + 1);
     for (int k = 0; k <= answers->suite; k++) {
         double baseline = k == answers->suite ? mean.ratio[0] : cycles[k] > 0 ? cycles[k] : NAN;
+        double sampling = isnan(baseline)       ? 0
+                          : k == answers->suite ? sqrt(variance) / mean.weight
+                                                : errors[k];
         answers->summaries[k] =
-            (KernelSummary){baseline, NAN, NAN, NOWHERE, NOWHERE, NOWHERE, NOWHERE, 0};
+            (KernelSummary){baseline, NAN, NAN, NOWHERE, NOWHERE, NOWHERE, NOWHERE, 0, sampling, 1};
     }
     return true;
 }
@@ -84,7 +93,8 @@ Remarks *doubts_of_summary(const Answers *answers, int kernel)
         if (!decides(answers, k))
             continue;
         if (!is_doubted(answers->doubts, k))
-            suite_add(&sound, k, &answers->summaries[k].baseline, 1, answers->study->weights[k]);
+            suite_add(&sound, k, &answers->summaries[k].baseline, answers->summaries[k].divisor,
+                      answers->study->weights[k]);
         else if (add_suspect(&suspects, answers->study->kernels[k]))
             tell_kernel_doubts(&remarks, answers->doubts, k, false);
     }
@@ -205,7 +215,8 @@ Answers *answers_read(const char *path, bool rank_for_kernels, GError **error)
         answers->axes[a] = describe_axis(study, study->parameters[a]);
     answers->doubts = doubts_read(results, error);
     if (!answers->doubts || !read_baselines(answers, error) || !read_top_down(answers, error) ||
-        !read_curves(answers, error) || !read_points(answers, rank_for_kernels, error))
+        !read_misses(answers, error) || !read_curves(answers, error) ||
+        !read_points(answers, rank_for_kernels, error))
         return NULL;
     find_warnings(answers);
     return g_steal_pointer(&answers);
@@ -226,6 +237,7 @@ void answers_free(Answers *answers)
     g_free(answers->summaries);
     g_free(answers->top_down);
     g_free(answers->front_end);
+    g_free(answers->misses);
     g_free(answers->curve_ratio);
     g_free(answers->curve_worst_ratio);
     g_array_unref(answers->pairs);

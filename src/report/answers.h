@@ -21,6 +21,10 @@ typedef struct {
     double stall_growth; /* in cycles per iteration */
     const char *limit;   /* what binds there if no stall says it, as in baseline_limit; or NULL */
     bool unsteady;       /* the kernel found no steady state somewhere on the curve */
+
+    /* The safe place if sampling has overstated every loss, and if it has understated them. */
+    int lenient, strict;
+    double error; /* the greatest sampling error that leaves a value open */
 } Knee;
 
 typedef enum { READING_SAFE, READING_SATURATION } Reading;
@@ -32,8 +36,9 @@ typedef struct {
     double minimum, maximum; /* that the parameter can take */
     bool is_delay;           /* a latency, busy time or penalty: more should be slower */
     bool is_switch;
-    bool has_ceiling;  /* its safe values are the lowest: a delay, or a switch that is off */
-    bool delays_loads; /* more of it acts only by making loads wait for stores */
+    bool has_ceiling;     /* its safe values are the lowest: a delay, or a switch that is off */
+    bool delays_loads;    /* more of it acts only by making loads wait for stores */
+    bool needs_addresses; /* it is of the caches or the branches */
 
     int curve_start, curve_count;
     const double *curve_values;
@@ -54,7 +59,17 @@ typedef struct {
     int64_t best_point, worst_point; /* the first of equals; NOWHERE if every point failed */
     int limit_axis, limit_at;        /* the change of one parameter that gains most, or NOWHERE */
     double limit_loss;
+    double error;   /* of the baseline; see sampling.h */
+    double divisor; /* a recording's instructions, by which its cycles are shown; 1 for a loop */
 } KernelSummary;
+
+/* Of one kernel's baseline. */
+typedef struct {
+    double instructions, ipc;
+    double caches[CACHE_LEVELS]; /* in a thousand instructions; NaN if nothing reaches the level */
+    double mispredicts;          /* likewise */
+    double fetch_slots[2];       /* shares, as in Statistics */
+} Misses;
 
 typedef struct {
     int64_t point;
@@ -93,6 +108,9 @@ typedef struct {
     double *top_down;  /* [kernel][SLOT_USES] */
     double *front_end; /* [kernel][FRONT_END_LIMITS] */
 
+    Misses *misses; /* for each kernel; NULL unless study->has_misses */
+    int recording_count;
+
     /* Along all curves, for the suite. */
     double *curve_ratio, *curve_worst_ratio;
 
@@ -124,6 +142,12 @@ bool read_point_factors(Results *results, char *const *names, int count, Factor 
 static inline bool decides(const Answers *answers, int kernel)
 {
     return answers->study->weights[kernel] > 0 && !isnan(answers->summaries[kernel].baseline);
+}
+
+/* Orders safe places, so that a larger result means that a costlier machine is needed. */
+static inline int demand_at(const Axis *axis, int at)
+{
+    return at == NOWHERE ? axis->curve_count : axis->has_ceiling ? -at : at;
 }
 
 /* The index on the curve, or NOWHERE. */

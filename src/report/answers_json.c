@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#include "model/parameter_row.h"
 #include "report/answers.h"
 #include "report/json_stream.h"
+#include "report/misses.h"
 #include "report/top_down.h"
 #include "report/work_table.h"
 
@@ -75,9 +77,11 @@ static json_t *axis_json(const Answers *answers, const Axis *axis)
             numbers_json(answers->curve_ratio + axis->curve_start, axis->curve_count, -1),
             "worst_loss",
             numbers_json(answers->curve_worst_ratio + axis->curve_start, axis->curve_count, -1));
-    return json_pack("{so ss so sb sb so}", "name", text_json(axis->name), "units", axis->units,
+    const ParameterRow *row = parameter_row_named(axis->name);
+    return json_pack("{so ss so sb sb sb so}", "name", text_json(axis->name), "units", axis->units,
                      "baseline", number_json(axis->baseline), "is_delay", axis->is_delay,
-                     "is_switch", axis->is_switch, "curve", curve);
+                     "is_switch", axis->is_switch, "is_binary", row && row->is_binary, "curve",
+                     curve);
 }
 
 static json_t *outcome_json(const Answers *answers, int kernel)
@@ -103,6 +107,12 @@ static json_t *outcome_json(const Answers *answers, int kernel)
     }
     if (kernel != answers->suite && answers->study->top_down)
         add_top_down_json(item, answers, kernel);
+    if (kernel != answers->suite && answers->misses)
+        add_misses_json(item, answers, kernel);
+    if (answers->misses) {
+        set(item, "sampling_error", number_json(outcome->error));
+        set(item, "divisor", number_json(outcome->divisor));
+    }
     set_doubts(item, "doubts", doubts_of_summary(answers, kernel));
     return item;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/pareto.h"
+#include "report/sampling.h"
 #include "report/stages.h"
 #include "report/wording.h"
 
@@ -127,11 +128,34 @@ static bool tell_suspects(Answers *answers, const bool *unsteady, const Alternat
     return true;
 }
 
+/* The baseline's error stands for that of the point. */
+static bool tell_sampling(Answers *answers, GError **error)
+{
+    const Choice *cheapest = &answers->cheapest;
+    double limit = answers->study->max_loss, mean_error = answers->summaries[answers->suite].error;
+    if (cheapest->point == NOWHERE || mean_error == 0)
+        return true;
+    for (int k = answers->judges_mean ? answers->suite : 0;
+         k < answers->suite + answers->judges_mean; k++) {
+        const KernelSummary *summary = &answers->summaries[k];
+        double cycles = summary->baseline * (1 + cheapest->loss);
+        if (k < answers->suite && !results_read(answers->results, "cycles_per_iteration", k,
+                                                cheapest->point, 1, &cycles, error))
+            return false;
+        if ((k == answers->suite || decides(answers, k)) && cycles != summary->baseline &&
+            is_within_error(cycles / summary->baseline - 1, limit, summary->error)) {
+            tell_sampling_doubt(&answers->cheapest_doubts, "its margin", summary->error, "");
+            break;
+        }
+    }
+    return true;
+}
+
 bool doubt_cheapest(Answers *answers, const double *costs, GError **error)
 {
     tell_shared_doubts(&answers->cheapest_doubts, answers->doubts);
     g_autofree bool *unsteady = g_new0(bool, answers->suite);
-    if (!find_unsteady(answers, unsteady, error))
+    if (!find_unsteady(answers, unsteady, error) || !tell_sampling(answers, error))
         return false;
     bool has_suspects = false;
     for (int k = 0; k < answers->suite; k++)

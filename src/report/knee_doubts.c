@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/doubt.h"
+#include "report/sampling.h"
 #include "report/stages.h"
 #include "report/wording.h"
 
@@ -14,7 +15,7 @@ int place_of_reading(const Axis *axis, const Knee *knee, Reading reading)
 
 Word curve_word(const Axis *axis, int at)
 {
-    return at == NOWHERE ? (Word){"none"} : setting_word(axis->curve_values[at], axis->is_switch);
+    return at == NOWHERE ? (Word){"none"} : setting_word(axis->name, axis->curve_values[at]);
 }
 
 char *safe_text(const Axis *axis, const Knee *knee)
@@ -30,7 +31,7 @@ char *safe_text(const Axis *axis, const Knee *knee)
     return g_strconcat(isinf(value)        ? ""
                        : axis->has_ceiling ? "<= "
                                            : ">= ",
-                       value_word(value).text, NULL);
+                       curve_word(axis, safe).text, NULL);
 }
 
 /* A knee at an end of the swept range is not in doubt if the parameter can go no further. */
@@ -44,27 +45,39 @@ static void tell_range(Remarks **remarks, const Axis *axis, const Knee *knee, Re
     if (at == last && last > 0 && isinf(values[last]))
         remarks_add(remarks, ABOUT_RANGE, kind,
                     "it lies somewhere above %s, the finite end of the swept range",
-                    value_word(values[last - 1]).text);
+                    curve_word(axis, last - 1).text);
     else if (reading == READING_SATURATION && is_at_top && last > 0)
         remarks_add(remarks, ABOUT_RANGE, kind, "it still gains at %s, the end of the swept range",
-                    value_word(values[last]).text);
+                    curve_word(axis, last).text);
     else if (reading == READING_SATURATION)
         return;
     else if (is_at_bottom || is_at_top)
         remarks_add(remarks, ABOUT_RANGE, kind,
                     "the knee is at the end of the swept range, and nothing %s %s was tried",
-                    is_at_bottom ? "below" : "above", value_word(values[at]).text);
+                    is_at_bottom ? "below" : "above", curve_word(axis, at).text);
     else if (at == NOWHERE && (axis->has_ceiling ? open_below : open_above))
         remarks_add(remarks, ABOUT_RANGE, kind,
                     "the knee, if there is one, lies beyond %s, the end of the swept range",
-                    value_word(values[axis->has_ceiling ? 0 : last]).text);
+                    curve_word(axis, axis->has_ceiling ? 0 : last).text);
 }
 
-/* Orders knees so that a larger result means that a costlier machine is needed. */
+static void tell_sampling(Remarks **remarks, const Axis *axis, const Knee *knee)
+{
+    if (knee->lenient == knee->strict)
+        return;
+    g_autofree char *sequel =
+        knee->strict == NOWHERE
+            ? g_strdup_printf(", so %s may be safe, or no swept value",
+                              curve_word(axis, knee->lenient).text)
+            : g_strdup_printf(", so the knee may lie anywhere from %s to %s",
+                              curve_word(axis, MIN(knee->lenient, knee->strict)).text,
+                              curve_word(axis, MAX(knee->lenient, knee->strict)).text);
+    tell_sampling_doubt(remarks, "its margin", knee->error, axis->is_switch ? "" : sequel);
+}
+
 static int demand(const Axis *axis, const Knee *knee, Reading reading)
 {
-    int at = place_of_reading(axis, knee, reading);
-    return at == NOWHERE ? axis->curve_count : axis->has_ceiling ? -at : at;
+    return demand_at(axis, place_of_reading(axis, knee, reading));
 }
 
 static char *alternative_text(const Axis *axis, Reading reading, bool differs)
@@ -74,8 +87,7 @@ static char *alternative_text(const Axis *axis, Reading reading, bool differs)
     if (at == NOWHERE)
         return g_strdup_printf("%sno swept value of %s is enough", still, axis->name);
     if (reading == READING_SATURATION)
-        return g_strdup_printf("%s saturates at %s", axis->name,
-                               value_word(axis->curve_values[at]).text);
+        return g_strdup_printf("%s saturates at %s", axis->name, curve_word(axis, at).text);
     g_autofree char *safe = safe_text(axis, &axis->sound_knee);
     return g_strdup_printf("%s%s %s", still, axis->name, safe);
 }
@@ -113,6 +125,8 @@ Remarks *doubts_of_knee(const Answers *answers, const Axis *axis, int kernel, Re
         tell_suspects(&remarks, answers, axis, reading);
     else
         tell_kernel_doubts(&remarks, answers->doubts, kernel, axis->knees[kernel].unsteady);
+    if (reading == READING_SAFE)
+        tell_sampling(&remarks, axis, &axis->knees[kernel]);
     if (!isnan(answers->summaries[kernel].baseline) && !axis->is_switch)
         tell_range(&remarks, axis, &axis->knees[kernel], reading);
     tell_shared_doubts(&remarks, answers->doubts);

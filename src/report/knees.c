@@ -1,34 +1,35 @@
 /* What the curves through the baseline say: knees, limits, and odd shapes. */
 #include <math.h>
 
+#include "report/knee_causes.h"
+#include "report/sampling.h"
 #include "report/stages.h"
 
 /* Smaller gains and rises come from where warm-up and drain fall, and would only be noise. */
 static const double least_notable = 0.01;
 
-static const Knee no_knee = {NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE,
-                             NAN,     NOWHERE, NAN,     NULL,    false};
-
-/* One kernel along all curves, or along one. */
-typedef struct {
-    double *cycles, *iterations, *statuses;
-    double *stalls;    /* [value][STALL_KINDS] */
-    double *front_end; /* [value][FRONT_END_LIMITS]; zeros if the study has none */
-} KernelCurves;
+static const Knee no_knee = {NOWHERE, NOWHERE, NOWHERE, NOWHERE, NOWHERE, NAN, NOWHERE,
+                             NAN,     NULL,    false,   NOWHERE, NOWHERE, 0};
 
 /* What the kernels that have been read make of one axis's curve, for a goal on their mean. */
 typedef struct {
-    Suite sound;    /* of the kernels that are not in doubt */
-    int *heaviest;  /* at each value, the kernel that adds most to the mean's loss */
-    double *burden; /* what it adds; infinite if it fails */
+    Suite sound;      /* of the kernels that are not in doubt */
+    int *heaviest;    /* at each value, the kernel that adds most to the mean's loss */
+    double *burden;   /* what it adds; infinite if it fails */
+    double *variance; /* the sum of the squares of the kernels' weighted sampling errors */
+    double weight;    /* the sum of their weights */
 } MeanCurve;
 
 static KernelCurves trace_along(const KernelCurves *all, const Axis *axis)
 {
     size_t start = axis->curve_start;
-    return (KernelCurves){all->cycles + start, all->iterations + start, all->statuses + start,
+    return (KernelCurves){all->cycles + start,
+                          all->iterations + start,
+                          all->statuses + start,
+                          all->errors + start,
                           all->stalls + start * STALL_KINDS,
-                          all->front_end + start * FRONT_END_LIMITS};
+                          all->front_end + start * FRONT_END_LIMITS,
+                          all->misses + start * CACHE_LEVELS};
 }
 
 static bool read_trace(const Answers *answers, int kernel, const KernelCurves *all, GError **error)
@@ -41,52 +42,10 @@ static bool read_trace(const Answers *answers, int kernel, const KernelCurves *a
            results_read(results, "curve_status", kernel, 0, count, all->statuses, error) &&
            results_read(results, "curve_stalls", kernel, 0, count, all->stalls, error) &&
            (!answers->study->top_down || results_read(results, "curve_topdown_front_end", kernel, 0,
-                                                      count, all->front_end, error));
-}
-
-static double stall_rate(const KernelCurves *trace, int at, int stall)
-{
-    return trace->stalls[at * STALL_KINDS + stall] / trace->iterations[at];
-}
-
-static void find_stall(Knee *knee, const KernelCurves *trace, int safe)
-{
-    double greatest = 0;
-    for (int stall = 0; stall < STALL_KINDS; stall++) {
-        double growth = stall_rate(trace, knee->fails_at, stall) - stall_rate(trace, safe, stall);
-        if (growth > greatest) {
-            knee->stall = stall;
-            knee->stall_growth = greatest = growth;
-        }
-    }
-}
-
-/* The empty slots of an iteration, in cycles. */
-static double starvation(const KernelCurves *trace, int at, int limit)
-{
-    return trace->front_end[at * FRONT_END_LIMITS + limit] * trace->cycles[at];
-}
-
-/* The front end is to blame if it loses more on the step than any stall does, and a notable part of
- * all that is lost. */
-static void blame_front_end(Knee *knee, const KernelCurves *trace, int safe)
-{
-    double total = 0, greatest = 0;
-    FrontEndLimit culprit = NO_LIMIT;
-    for (FrontEndLimit limit = 0; limit < FRONT_END_LIMITS; limit++) {
-        double growth = starvation(trace, knee->fails_at, limit) - starvation(trace, safe, limit);
-        total += growth;
-        if (growth > greatest) {
-            greatest = growth;
-            culprit = limit;
-        }
-    }
-    double lost = trace->cycles[knee->fails_at] - trace->cycles[safe];
-    if (culprit == NO_LIMIT || total <= fmax(knee->stall_growth, lost / 10))
-        return;
-    knee->limit = front_end_limit_text(culprit);
-    knee->stall = NOWHERE;
-    knee->stall_growth = NAN;
+                                                      count, all->front_end, error)) &&
+           (!answers->study->has_misses ||
+            (results_read(results, "curve_sampling_error", kernel, 0, count, all->errors, error) &&
+             results_read(results, "curve_cache_misses", kernel, 0, count, all->misses, error)));
 }
 
 /* The places alone, without their cause. */
@@ -106,25 +65,36 @@ static Knee find_places(const Axis *axis, const double *cycles, double baseline,
     return knee;
 }
 
-static void find_cause(Knee *knee, const Axis *axis, const KernelCurves *trace, int kernel,
-                       double baseline)
+static int safe_place(const Axis *axis, const double *cycles, double baseline, double max_loss)
 {
-    int safe = place_of_reading(axis, knee, READING_SAFE);
-    knee->kernel = kernel;
-    knee->loss = trace->cycles[knee->fails_at] / baseline - 1;
-    if (safe == NOWHERE || isnan(knee->loss))
-        return;
-    find_stall(knee, trace, safe);
-    if (axis->delays_loads && axis->has_ceiling)
-        knee->limit = STORE_FORWARDING_LIMIT;
-    else
-        blame_front_end(knee, trace, safe);
+    Knee knee = find_places(axis, cycles, baseline, max_loss);
+    return place_of_reading(axis, &knee, READING_SAFE);
+}
+
+/* Finds the knee again with every value that sampling leaves open taken as safe, and as unsafe. */
+static void find_bounds(Knee *knee, const Axis *axis, const double *cycles, const double *errors,
+                        double baseline, double max_loss)
+{
+    g_autofree double *least = g_memdup2(cycles, axis->curve_count * sizeof *cycles);
+    g_autofree double *most = g_memdup2(cycles, axis->curve_count * sizeof *cycles);
+    for (int at = 0; at < axis->curve_count; at++) {
+        if (!is_within_error(cycles[at] / baseline - 1, max_loss, errors[at]))
+            continue;
+        least[at] = 0;
+        most[at] = NAN;
+        knee->error = fmax(knee->error, errors[at]);
+        if (isnan(errors[at]))
+            knee->error = NAN;
+    }
+    knee->lenient = safe_place(axis, least, baseline, max_loss);
+    knee->strict = safe_place(axis, most, baseline, max_loss);
 }
 
 static Knee find_knee(const Axis *axis, const KernelCurves *trace, int kernel, double baseline,
                       double max_loss)
 {
     Knee knee = find_places(axis, trace->cycles, baseline, max_loss);
+    find_bounds(&knee, axis, trace->cycles, trace->errors, baseline, max_loss);
     if (knee.fails_at != NOWHERE)
         find_cause(&knee, axis, trace, kernel, baseline);
     for (int at = 0; at < axis->curve_count; at++)
@@ -145,6 +115,23 @@ static bool binds_tighter(const Axis *axis, const Knee *knee, const Knee *suite)
 static int later(int a, int b)
 {
     return a == NOWHERE || b == NOWHERE ? NOWHERE : MAX(a, b);
+}
+
+static void take_strictest_bounds(const Answers *answers, const Axis *axis, Knee *suite)
+{
+    suite->lenient = suite->strict = NOWHERE;
+    for (int k = 0, counted = 0; k < answers->suite; k++) {
+        const Knee *knee = &axis->knees[k];
+        if (!decides(answers, k))
+            continue;
+        if (!counted || demand_at(axis, knee->lenient) > demand_at(axis, suite->lenient))
+            suite->lenient = knee->lenient;
+        int excess = counted++ ? demand_at(axis, knee->strict) - demand_at(axis, suite->strict) : 1;
+        if (excess > 0 || (excess == 0 && knee->error > suite->error)) {
+            suite->strict = knee->strict;
+            suite->error = knee->error;
+        }
+    }
 }
 
 static Knee strictest_knee(const Answers *answers, const Axis *axis, bool only_sound)
@@ -199,12 +186,15 @@ static void note_shape(Axis *axis, int kernel, const double *cycles, double base
 }
 
 static void add_to_tally(MeanCurve *tally, const Answers *answers, const Axis *axis, int kernel,
-                         const double *cycles)
+                         const KernelCurves *trace)
 {
+    const double *cycles = trace->cycles;
     double baseline = answers->summaries[kernel].baseline, weight = answers->study->weights[kernel];
+    tally->weight += weight;
     if (is_sound(answers, axis, kernel))
         suite_add(&tally->sound, kernel, cycles, baseline, weight);
     for (int at = 0; at < axis->curve_count; at++) {
+        tally->variance[at] += pow(weight * trace->errors[at], 2);
         double burden = isnan(cycles[at]) ? INFINITY : weight * log(cycles[at] / baseline);
         if (burden > tally->burden[at]) {
             tally->burden[at] = burden;
@@ -216,6 +206,9 @@ static void add_to_tally(MeanCurve *tally, const Answers *answers, const Axis *a
 static void note_kernel(Answers *answers, int kernel, const KernelCurves *all, MeanCurve *tallies)
 {
     double baseline = answers->summaries[kernel].baseline;
+    for (int at = 0; answers->study->has_misses && at < answers->study->curve_count; at++)
+        all->errors[at] = error_of_change(baseline, answers->summaries[kernel].error,
+                                          all->cycles[at], all->errors[at]);
     for (int a = 0; a < answers->study->axis_count; a++) {
         Axis *axis = &answers->axes[a];
         if (!axis->knees)
@@ -228,7 +221,7 @@ static void note_kernel(Answers *answers, int kernel, const KernelCurves *all, M
             continue;
         axis->has_sound_knee |= is_sound(answers, axis, kernel);
         if (answers->judges_mean)
-            add_to_tally(&tallies[a], answers, axis, kernel, trace.cycles);
+            add_to_tally(&tallies[a], answers, axis, kernel, &trace);
     }
 }
 
@@ -241,6 +234,10 @@ static bool find_knee_of_mean(Answers *answers, Axis *axis, MeanCurve *tally,
     axis->sound_knee = find_places(axis, tally->sound.ratio, 1, max_loss);
     Knee *knee = &axis->knees[answers->suite];
     *knee = find_places(axis, answers->curve_ratio + axis->curve_start, baseline, max_loss);
+    g_autofree double *errors = g_new(double, axis->curve_count);
+    for (int at = 0; at < axis->curve_count; at++)
+        errors[at] = sqrt(tally->variance[at]) / tally->weight;
+    find_bounds(knee, axis, answers->curve_ratio + axis->curve_start, errors, baseline, max_loss);
     if (knee->fails_at == NOWHERE)
         return true;
     int kernel = tally->heaviest[knee->fails_at];
@@ -263,6 +260,7 @@ static bool finish_suite(Answers *answers, Suite *suite, MeanCurve *tallies,
             continue;
         if (!answers->judges_mean) {
             axis->knees[answers->suite] = strictest_knee(answers, axis, false);
+            take_strictest_bounds(answers, axis, &axis->knees[answers->suite]);
             axis->sound_knee = strictest_knee(answers, axis, true);
         } else if (!find_knee_of_mean(answers, axis, &tallies[a], all, error)) {
             return false;
@@ -274,7 +272,8 @@ static bool finish_suite(Answers *answers, Suite *suite, MeanCurve *tallies,
 
 static MeanCurve tally_new(guint count)
 {
-    MeanCurve tally = {suite_new(count), g_new0(int, count), g_new(double, count)};
+    MeanCurve tally = {suite_new(count), g_new0(int, count), g_new(double, count),
+                       g_new0(double, count), 0};
     for (guint at = 0; at < count; at++)
         tally.burden[at] = -INFINITY;
     return tally;
@@ -285,6 +284,7 @@ static void tally_clear(MeanCurve *tally)
     suite_clear(&tally->sound);
     g_free(tally->heaviest);
     g_free(tally->burden);
+    g_free(tally->variance);
 }
 
 bool read_curves(Answers *answers, GError **error)
@@ -299,9 +299,15 @@ bool read_curves(Answers *answers, GError **error)
         axis->is_flat = axis->curve_count > 1;
         tallies[a] = tally_new(axis->curve_count);
     }
-    g_autofree double *buffer = g_new0(double, (3 + STALL_KINDS + FRONT_END_LIMITS) * count);
-    KernelCurves all = {buffer, buffer + count, buffer + 2 * count, buffer + 3 * count,
-                        buffer + (3 + STALL_KINDS) * count};
+    g_autofree double *buffer =
+        g_new0(double, (4 + STALL_KINDS + FRONT_END_LIMITS + CACHE_LEVELS) * count);
+    KernelCurves all = {buffer,
+                        buffer + count,
+                        buffer + 2 * count,
+                        buffer + 3 * count,
+                        buffer + 4 * count,
+                        buffer + (4 + STALL_KINDS) * count,
+                        buffer + (4 + STALL_KINDS + FRONT_END_LIMITS) * count};
     g_auto(Suite) suite = suite_new(count);
     bool ok = true;
     for (int k = 0; ok && k < answers->suite; k++) {

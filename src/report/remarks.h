@@ -9,6 +9,7 @@
 /* In the order in which they are told. */
 typedef enum {
     ABOUT_KERNEL,
+    ABOUT_SAMPLING,
     ABOUT_ALTERNATIVE, /* what the answer is without the doubted kernels */
     ABOUT_RANGE,
     ABOUT_MODEL, /* it holds for every answer of the study */

@@ -6,6 +6,8 @@
 
 #include "report/answers.h"
 #include "report/columns.h"
+#include "report/cycles_table.h"
+#include "report/misses.h"
 #include "report/top_down.h"
 #include "report/wording.h"
 #include "report/work_table.h"
@@ -13,7 +15,7 @@
 /* A screen has 40 lines, one of which is the closing line of a sweep. */
 enum { MOST_LINES = 39, SMALL_SUITE = 12 };
 
-typedef enum { KNEES, NOTES, EFFECTS, KERNELS, SLOTS, WORK, WARNINGS, SECTIONS } Section;
+typedef enum { KNEES, NOTES, EFFECTS, KERNELS, SLOTS, MISSES, WORK, WARNINGS, SECTIONS } Section;
 
 static const double least_printed_share = 0.0005;
 
@@ -79,7 +81,8 @@ static int *kernels_by_spread(const Answers *answers)
     bool swept = answers->study->parameter_count > 0;
     g_autofree double *keys = g_new(double, answers->suite);
     for (int k = 0; k < answers->suite; k++)
-        keys[k] = answers->summaries[k].worst / (swept ? answers->summaries[k].best : 1);
+        keys[k] = answers->summaries[k].worst /
+                  (swept ? answers->summaries[k].best : answers->summaries[k].divisor);
     return order_by(keys, answers->suite);
 }
 
@@ -135,7 +138,7 @@ static void add_knee(const Page *page, Columns *table, const Axis *axis, Marks *
     g_autofree char *saturation = g_strconcat(
         axis->is_delay || axis->is_switch ? "" : curve_word(axis, knee->saturates_at).text,
         doubts_saturation ? "?" : "", NULL);
-    Word baseline = setting_word(axis->baseline, axis->is_switch);
+    Word baseline = setting_word(axis->name, axis->baseline);
     if (knee->fails_at == NOWHERE) {
         bool has_safe = place_of_reading(axis, knee, READING_SAFE) != NOWHERE;
         columns_add(table, axis->name, baseline.text, range, saturation,
@@ -324,51 +327,31 @@ static void print_front(const Page *page)
                   value_word(last->cost).text, change_word(last->loss).text, mark_of_mean(page));
 }
 
-static void add_outcome(const Page *page, Columns *table, int kernel)
-{
-    const KernelSummary *outcome = &page->answers->summaries[kernel];
-    bool is_suite = kernel == page->answers->suite;
-    const char *name = is_suite ? "(geometric mean)" : page->study->kernels[kernel];
-    g_autoptr(Remarks) doubts = doubts_of_summary(page->answers, kernel);
-    const char *weight = !is_suite && page->study->weights[kernel] == 0 ? "(weight 0)" : "";
-    const char *mark = remarks_are_about(doubts, ABOUT_KERNEL) ? remarks_mark(doubts) : "";
-    g_autofree char *limit = NULL;
-    if (outcome->limit_axis != NOWHERE) {
-        const Axis *axis = &page->answers->axes[outcome->limit_axis];
-        limit = g_strdup_printf("%s=%s %s", axis->name, curve_word(axis, outcome->limit_at).text,
-                                change_word(outcome->limit_loss).text);
-    }
-    Word baseline = isnan(outcome->baseline) ? (Word){"failed"} : cycles_word(outcome->baseline);
-    if (page->study->parameter_count == 0)
-        columns_add(table, name, baseline.text, "", "", "", "", "", weight, mark);
-    else
-        columns_add(table, name, baseline.text, cycles_word(outcome->best).text,
-                    change_word(outcome->best / outcome->baseline - 1).text,
-                    cycles_word(outcome->worst).text,
-                    change_word(outcome->worst / outcome->baseline - 1).text, limit ? limit : "",
-                    weight, mark);
-    g_autofree char *text = remarks_text(doubts, ABOUT_ALTERNATIVE, true);
-    g_autofree char *line = g_strconcat("? ", text, NULL);
-    if (page->whole && *text)
-        columns_annotate(table, line, G_MAXINT);
-}
-
 static void print_kernels(const Page *page)
 {
     const Answers *answers = page->answers;
     int count = answers->suite, shown = rows_for(page, count, KERNELS);
     bool swept = page->study->parameter_count > 0;
-    print_heading(page,
-                  shown == count ? "Cycles per iteration"
-                  : swept        ? "Cycles per iteration, of the kernels that vary most"
-                                 : "Cycles per iteration, of the slowest kernels",
-                  shown, count);
-    g_autoptr(Columns) table = columns_new("lrrRrRlll", !page->whole);
-    columns_add(table, "kernel", "baseline", "best", "", "worst", "", "gains most from", "", "");
-    for (int i = 0; i < shown; i++)
-        add_outcome(page, table, shown == count ? i : page->kernels[i]);
-    if (count > 1)
-        add_outcome(page, table, count);
+    g_autofree char *title = g_strconcat(
+        cycles_title(answers),
+        shown == count ? ""
+        : swept        ? ", of the kernels that vary most"
+                       : ", of the slowest kernels",
+        has_estimates(answers) ? ": estimates from samples, with 95% errors" : "", NULL);
+    print_heading(page, title, shown, count);
+    g_autoptr(Columns) table =
+        cycles_table(answers, shown == count ? NULL : page->kernels, shown, page->whole);
+    columns_print(table, page->screen);
+}
+
+static void print_misses(const Page *page)
+{
+    int count = page->answers->suite, shown = rows_for(page, count, MISSES);
+    if (shown == 0 || !tells_misses(page->answers))
+        return;
+    print_heading(page, "Misses in a thousand instructions, at the baseline", shown, count);
+    g_autoptr(Columns) table =
+        misses_table(page->answers, shown == count ? NULL : page->kernels, shown, !page->whole);
     columns_print(table, page->screen);
 }
 
@@ -377,7 +360,11 @@ static void print_slots(const Page *page)
     int count = page->answers->suite, shown = rows_for(page, count, SLOTS);
     if (!page->study->top_down || shown == 0)
         return;
-    print_heading(page, "Dispatch slots at the baseline, top-down", shown, count);
+    print_heading(page,
+                  has_estimates(page->answers)
+                      ? "Dispatch slots at the baseline, top-down: estimates"
+                      : "Dispatch slots at the baseline, top-down",
+                  shown, count);
     g_autoptr(Columns) table =
         top_down_table(page->answers, shown == count ? NULL : page->kernels, shown, !page->whole);
     columns_print(table, page->screen);
@@ -410,8 +397,9 @@ static void print_page(const Page *page)
                   study->cpu, study->model ? " with model = " : "",
                   study->model ? study->model : "", count_word(study->kernel_count, "kernel").text,
                   count_word(study->point_count, "point").text, study->method,
-                  study->iterations ? count_word(study->iterations, "iteration").text
-                                    : "steady state");
+                  page->answers->recording_count == study->kernel_count ? "recorded runs"
+                  : study->iterations ? count_word(study->iterations, "iteration").text
+                                      : "steady state");
     g_autofree char *shared = remarks_text(page->answers->doubts->shared, ABOUT_MODEL, true);
     if (*shared)
         print_wrapped(page->screen, lines_for(page, 1), "? %s", shared);
@@ -419,7 +407,8 @@ static void print_page(const Page *page)
         print_knees(page);
     if (study->axis_count > 1 && page->answers->ranking != RANKING_NONE)
         print_effects(page);
-    if (study->axis_count > 0 &&
+    bool is_free = study->has_misses && g_str_equal(study->cost, "0"); /* as a footprint is */
+    if (study->axis_count > 0 && !is_free &&
         (study->cost_given || strcmp(study->method, "one-at-a-time") != 0)) {
         print_cheapest(page);
         print_front(page);
@@ -427,6 +416,7 @@ static void print_page(const Page *page)
     print_kernels(page);
     print_work(page);
     print_slots(page);
+    print_misses(page);
     print_warnings(page);
 }
 
@@ -455,11 +445,13 @@ static void share_out_rows(Page *page)
         Section section;
         int least, most;
     } wishes[] = {{SLOTS, 1, 3},
+                  {MISSES, 1, 3},
                   {KERNELS, 4, kernels <= SMALL_SUITE ? kernels : SMALL_SUITE / 2},
                   {KNEES, 4, 6},
                   {NOTES, 2, MIN(2 * axes, 4)},
                   {WARNINGS, 2, 3},
                   {SLOTS, 4, MIN(kernels, SMALL_SUITE)},
+                  {MISSES, 4, MIN(kernels, SMALL_SUITE)},
                   {EFFECTS, MIN(axes, 4), 6},
                   {KNEES, 7, MIN(axes, MOST_LINES)},
                   {KERNELS, 7, MIN(kernels, MOST_LINES)},

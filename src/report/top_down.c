@@ -52,7 +52,7 @@ Columns *top_down_table(const Answers *answers, const int *kernels, int count, b
     return table;
 }
 
-static json_t *shares_json(const char *const *names, const double *shares)
+json_t *shares_json(const char *const *names, const double *shares)
 {
     if (isnan(shares[0]))
         return json_null();

@@ -77,8 +77,7 @@ static void warn_of_rise(Answers *answers, const Axis *axis)
             : g_strdup("");
     warn(answers, "more %s is slower: %s loses %s from %s to %s%s", axis->name,
          answers->study->kernels[axis->rise_kernel], percent_word(axis->rise.loss).text,
-         value_word(axis->curve_values[axis->rise.from]).text,
-         value_word(axis->curve_values[axis->rise.to]).text, others);
+         curve_word(axis, axis->rise.from).text, curve_word(axis, axis->rise.to).text, others);
 }
 
 /* The plain Sobol sequence needs 2^d points before its first d dimensions are independent. */

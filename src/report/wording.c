@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <math.h>
 
+#include "model/parameter_row.h"
+
 static Word G_GNUC_PRINTF(1, 2) word_of(const char *format, ...)
 {
     Word word;
@@ -21,16 +23,37 @@ Word value_word(double value)
                                                        : word_of("%.5g", value);
 }
 
-Word setting_word(double value, bool is_switch)
+/* Exact, so that it can be given back: a size that is no whole number of eighths of a unit takes
+ * the next smaller unit. */
+static Word size_word(double value)
 {
-    return is_switch && !isnan(value) ? word_of("%s", value != 0 ? "yes" : "no")
-                                      : value_word(value);
+    for (int power = 3; power > 0 && isfinite(value); power--) {
+        double count = ldexp(value, -10 * power);
+        if (count >= 1 && 8 * count == floor(8 * count))
+            return word_of("%.15g%c", count, "KMG"[power - 1]);
+    }
+    return value_word(value);
+}
+
+static Word number_word(const char *parameter, double value)
+{
+    const ParameterRow *row = parameter_row_named(parameter);
+    return row && row->is_binary ? size_word(value) : value_word(value);
+}
+
+Word setting_word(const char *parameter, double value)
+{
+    const ParameterRow *row = parameter_row_named(parameter);
+    return row && row->is_switch && !isnan(value) ? word_of("%s", value != 0 ? "yes" : "no")
+                                                  : number_word(parameter, value);
 }
 
 Word cycles_word(double cycles)
 {
     if (isnan(cycles))
         return word_of("-");
+    if (cycles >= 1e6)
+        return cycles < 1e9 ? word_of("%#.4g M", cycles / 1e6) : word_of("%#.4g G", cycles / 1e9);
     return cycles < 1 ? word_of("%#.3g", cycles) : word_of("%.2f", cycles);
 }
 
@@ -60,6 +83,6 @@ char *point_text(char *const *names, const Factor *factors, int count, int64_t p
     GString *text = g_string_new(count == 0 ? "the baseline" : NULL);
     for (int p = 0; p < count; p++)
         g_string_append_printf(text, "%s%s=%s", p > 0 ? "," : "", names[p],
-                               value_word(factor_value(&factors[p], point)).text);
+                               number_word(names[p], factor_value(&factors[p], point)).text);
     return g_string_free(text, FALSE);
 }

@@ -15,10 +15,10 @@ typedef struct {
 /* A parameter's value or a cost: "8", "unlimited"; NaN is "-". */
 Word value_word(double value);
 
-/* The same, but "yes" or "no" for a switch. */
-Word setting_word(double value, bool is_switch);
+/* The same as a config would spell it for this parameter: "yes" for a switch, "32K" for a size. */
+Word setting_word(const char *parameter, double value);
 
-/* Cycles: "12.03"; NaN is "-". */
+/* Cycles: "12.03", or for a whole program "228.7 M"; NaN is "-". */
 Word cycles_word(double cycles);
 
 /* A fraction as "2.5%"; change_word also has a sign, unless it is exactly 0. NaN is "-". */

@@ -95,12 +95,25 @@ static bool names_mechanism(const char *resolved_config)
     return false;
 }
 
+/* Recordings are known by their hashes, so a study of them may find its files in other places. */
+static void hash_config(GChecksum *checksum, const Description *description)
+{
+    g_autoptr(GString) text = g_string_new(description->resolved_config);
+    const char *files = strstr(text->str, "\nfiles = ");
+    bool has_recording = false;
+    for (int i = 0; i < description->kernel_count; i++)
+        has_recording |= description_is_recording(description, i);
+    if (files && has_recording)
+        g_string_erase(text, files - text->str, 1 + (gssize)strcspn(files + 1, "\n"));
+    hash_text(checksum, text->str);
+}
+
 /* Only the mechanisms see a kernel's layout. That of a recording only says where it is. */
 char *description_hash(const Description *description)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     hash_text(checksum, description->llvm_version);
-    hash_text(checksum, description->resolved_config);
+    hash_config(checksum, description);
     bool layout_matters = names_mechanism(description->resolved_config);
     for (int i = 0; i < description->kernel_count; i++) {
         hash_text(checksum, description_symbol_name(description, i));

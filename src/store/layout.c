@@ -1,8 +1,6 @@
 #include "store/layout.h"
 
-#include <string.h>
-
-#include "model/parameter.h"
+#include "model/parameter_row.h"
 
 /* Larger slabs compress no better; these stay in a core's cache. */
 enum { MAX_SLAB_ROWS = 8192, MAX_SLAB_BYTES = 4 << 20, CURVE_SLAB_ROWS = 1024 };
@@ -48,12 +46,11 @@ static Variable parameter_variable(const char *name)
                          .type = VALUE_REAL,
                          .units = "1",
                          .meaning = name};
-    g_autofree char *kind = g_strndup(name, strcspn(name, "."));
-    for (int i = 0; i < PARAMETER_KINDS; i++)
-        if (g_str_equal(PARAMETER_TABLE[i].name, kind)) {
-            variable.units = *PARAMETER_TABLE[i].units ? PARAMETER_TABLE[i].units : "1";
-            variable.meaning = PARAMETER_TABLE[i].help;
-        }
+    const ParameterRow *row = parameter_row_named(name);
+    if (row) {
+        variable.units = *row->units ? row->units : "1";
+        variable.meaning = row->help;
+    }
     return variable;
 }
 

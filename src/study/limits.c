@@ -1,5 +1,6 @@
 #include "study/limits.h"
 
+#include "study/losses.h"
 #include "views/limit.h"
 
 enum {
@@ -22,8 +23,9 @@ static int64_t traced_iterations(const Study *study, const Kernel *kernel)
 
 static char *limit_of(const Study *study, const Kernel *kernel, const GArray *settings)
 {
-    if (kernel->program)
-        return g_strdup("");
+    char *loss = largest_loss(study, kernel);
+    if (loss)
+        return loss;
     g_auto(Scenario) scenario =
         scenario_of(study->stock, kernel, settings, traced_iterations(study, kernel), true);
     g_auto(Trace) trace = {0};

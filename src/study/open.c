@@ -128,7 +128,7 @@ bool run_open(StudyRun *run, GError **error)
     g_clear_pointer(&run->output, output_free);
     description_free(run->sweep->description);
     sweep_describe(run->sweep, run->loaded->warnings);
-    if (needs_limits(run->sweep))
+    if (needs_limits(run->sweep) && !(request->dry && run->sweep->description->has_misses))
         run->sweep->description->baseline_limits = baseline_limits(run->sweep, request->threads);
     g_autofree char *command = g_strdup(request->command ? request->command : "the same call");
     Launch launch = {command, request->shard_count, request->force};

@@ -177,6 +177,7 @@ bool stored_point_make(StoredPoint *point, const StoredStudy *stored, const GArr
     g_array_prepend_vals(settings, study->settings, study->setting_count);
     Machine machine =
         changed_machine(study->stock, (const Setting *)settings->data, (int)settings->len);
+    machine.runs_recordings = study->baseline.runs_recordings;
     warn_of_inert_settings(choices, 0, &machine, warnings);
     for (guint i = 0; i < choices->len; i++)
         warn_of_prerequisite(&g_array_index(choices, Setting, i).parameter, &machine, NULL,

@@ -9,6 +9,7 @@ typedef struct {
     double seconds; /* of one thread, for each simulation */
     double bytes;   /* for each simulation */
     double fixed_bytes;
+    double warming_seconds; /* of all recordings, for the whole study */
 } SweepEstimate;
 
 /* Takes about a second at most, unless single simulations take longer. */

@@ -13,7 +13,8 @@ ROOT = Path(__file__).resolve().parents[2]
 @pytest.mark.slow
 @pytest.mark.parametrize("config", sorted(ROOT.glob("configs/*.ini")), ids=lambda path: path.stem)
 def test_a_shipped_study_runs_cleanly_and_shows_an_effect(run, tmp_path, config):
-    assert "warning" not in run(config).stderr
+    fewer_windows = ["--set=kernels.windows=20"] * ("\nrecord." in config.read_text())
+    assert "warning" not in run(config, *fewer_windows).stderr
     with h5py.File(min(tmp_path.glob(f"results/{config.stem}*.h5"))) as results:
         cycles = results["cycles_per_iteration"][:]
         assert (results["status"][:] <= 1).all()

@@ -40,6 +40,7 @@ class Parameter(TypedDict):
     baseline: Value | None
     is_delay: bool
     is_switch: bool
+    is_binary: bool
     curve: Curve | None
 
 
@@ -61,6 +62,13 @@ class Outcome(TypedDict):
     limit: str | None
     elements: float | None  # these two only where the file has `elements`
     role: str | None
+    sampling_error: float | None  # these only where the file has `cache_misses`
+    divisor: float | None
+    is_recording: bool  # and these of a kernel only
+    instructions: float | None
+    ipc: float | None
+    misses_per_thousand: dict[str, float | None]
+    mispredicts_per_thousand: float | None
     doubts: list[str]
 
 
@@ -133,6 +141,20 @@ class Answers(TypedDict):
 
 def number(value: Value | None) -> float:
     return float("nan") if value is None else float("inf") if value == "unlimited" else value
+
+
+def shown_cycles(outcome: Outcome, cycles: float | None) -> float | None:
+    """A recording's are shown for each instruction."""
+    return None if cycles is None else cycles / divisor_of(outcome)
+
+
+def divisor_of(outcome: Outcome) -> float:
+    return outcome.get("divisor") or 1
+
+
+def sampling_error(outcome: Outcome) -> float:
+    """0 for an exact figure, and NaN if it is unknown."""
+    return number(outcome.get("sampling_error", 0))
 
 
 def has_ceiling(parameter: Parameter) -> bool:

@@ -8,6 +8,10 @@ from .study import Study
 FRONT_END_WIDTHS = ("fetch_bytes", "predecode_width", "decode_width", "complex_decoders",
                     "decoder_uops", "uop_cache_width", "taken_branches")
 
+EVERY_LOAD_HITS = "Caches and memory: every load hits the first-level cache."
+MEMORY_SYSTEM = ("Of the memory system: address translation, other cores, and the banks and rows "
+                 "of memory.")
+
 
 def values_of(study: Study, name: str, stock: float) -> set[float]:
     """At the baseline and at every point."""
@@ -44,7 +48,29 @@ def introduction(study: Study) -> str:
 
 
 def blind_spots(study: Study) -> Iterator[str]:
-    yield "Caches and memory: every load hits the first-level cache."
+    recorded = [outcome.get("is_recording", False) for outcome in study.answers["kernels"]]
+    if any(recorded):
+        yield from recorded_blind_spots(study)
+    if not all(recorded):
+        for text in loop_blind_spots(study):
+            yield f"In loops. {text}" if any(recorded) else text
+
+
+def has_caches(study: Study) -> bool:
+    return min(values_of(study, "l1d.size", math.inf)) < math.inf
+
+
+def recorded_blind_spots(study: Study) -> Iterator[str]:
+    yield MEMORY_SYSTEM if has_caches(study) else EVERY_LOAD_HITS
+    yield ("The wrong path: a mispredicted branch stops fetch until it resolves, and nothing runs "
+           "meanwhile." if min(values_of(study, "predictor_size", math.inf)) < math.inf else
+           "Branches: no direction is mispredicted.")
+    yield "The operating system, and any thread but the first: they were not recorded."
+
+
+def loop_blind_spots(study: Study) -> Iterator[str]:
+    walks = study.has("cache_misses") and max(values_of(study, "footprint", 0)) > 0
+    yield MEMORY_SYSTEM if walks and has_caches(study) else EVERY_LOAD_HITS
     yield "Branches: none is mispredicted, and every iteration takes the same path."
     yield ("The instruction cache: fetch never misses it." if limits_front_end(study) else
            "Fetch and the instruction cache: the next instruction is always at hand.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from . import curves, heat_map, occupancy, overview, top_down
+from . import curves, heat_map, misses, occupancy, overview, top_down
 from .answers import Parameter
 from .study import MOST_PANELS, PANELS_OF_A_LARGE_SUITE, Study
 from .style import Drawing
@@ -40,6 +40,7 @@ def every_drawing(study: Study) -> Iterator[Drawing | None]:
     for pair in mapped_pairs(study):
         yield heat_map.loss_map(study, *pair)
     yield top_down.stacks(study)
+    yield misses.miss_rates(study)
     for axis in strongest(study, with_curves, MOST_DETAILED):
         yield curves.stalls_along(study, axis)
     structures = occupancy.structures(study)

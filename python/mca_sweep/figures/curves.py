@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .answers import Knee, Parameter, has_ceiling, number, safe_value
+from .answers import Knee, Parameter, divisor_of, has_ceiling, number, safe_value, shown_cycles
 from .study import Reals, Study, curve_slice
 from .style import (BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, Axes, Drawing,
                     Panels, Scale, dots, percent_ticks)
@@ -57,10 +57,17 @@ def draw_suite(axes: Axes, study: Study, parameter: Parameter, x: Reals) -> None
     percent_ticks(axes.yaxis, signed=True)
 
 
-def draw_kernel(axes: Axes, study: Study, kernel: int, x: Reals, cycles: Reals) -> None:
+def draw_kernel(axes: Axes, study: Study, kernel: int, x: Reals, along: slice) -> None:
+    outcome = study.answers["kernels"][kernel]
+    cycles = study.reals("curve_cycles_per_iteration", kernel, along) / divisor_of(outcome)
+    if study.has("curve_sampling_error"):
+        error = cycles * np.nan_to_num(study.reals("curve_sampling_error", kernel, along))
+        if (error > 0).any():
+            axes.fill_between(x, cycles - error, cycles + error, color=BLUE, alpha=0.2,
+                              linewidth=0, label="95% interval")
     axes.plot(x, cycles, color=BLUE, marker=dots(len(x)), label="cycles")
     mark_failures(axes, x, cycles)
-    baseline = study.answers["kernels"][kernel]["baseline"]
+    baseline = shown_cycles(outcome, outcome["baseline"])
     if baseline is not None:
         threshold = baseline * (1 + study.max_loss)
         mark_levels(axes, baseline, threshold, study.max_loss)
@@ -86,15 +93,14 @@ def cycles_along(study: Study, parameter: Parameter) -> Drawing:
                    [cause_text(parameter, suite_knee, study.judges_mean),
                     doubts_text(suite_knee["doubts"]), study.held_at_baseline([name]),
                     "Each panel has its own scale." if len(subjects) > 1 else "",
-                    study.kernels_note(kernels)],
-                   len(subjects), (scale.label, "cycles per iteration"))
+                    study.estimates_note(kernels), study.kernels_note(kernels)],
+                   len(subjects), (scale.label, study.cycles_label(kernels)))
     for axes, kernel in zip(sheet.all, subjects):
         scale.apply(axes)
         if kernel is None:
             draw_suite(axes, study, parameter, x)
         else:
-            draw_kernel(axes, study, kernel, x,
-                        study.reals("curve_cycles_per_iteration", kernel, curve_slice(parameter)))
+            draw_kernel(axes, study, kernel, x, curve_slice(parameter))
         scale.mark_baseline(axes, parameter)
         subject = None if kernel is None else study.names[kernel]
         sheet.title(axes, "suite's loss" if kernel is None else study.kernel_label(kernel),

@@ -31,7 +31,7 @@ class Bins:
     def apply(self, axis: Axes) -> None:
         cells = np.arange(0, self.count, 1 + (self.count - 1) // 6)
         lowest = self.levels[np.searchsorted(self.of_level, cells)]
-        axis.set_ticks(cells + 0.5, [tick_text(value) for value in lowest])
+        axis.set_ticks(cells + 0.5, [tick_text(self.parameter, value) for value in lowest])
 
     def baseline_cell(self) -> Reals:
         return np.asarray(self.of_level[self.levels == number(self.parameter["baseline"])] + 0.5)

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from .answers import Share, number
+from .answers import Share, divisor_of, number, shown_cycles
 from .matrix import ROW_HEIGHT, matrix
 from .study import Study
 from .style import (BLACK, BLUE, GREEN, GREY, PURPLE, SKY, VERMILION, Axes, Drawing, Sheet, dots,
@@ -17,14 +17,15 @@ MOST_RANKED = 16
 def kernel_ranges(study: Study) -> Drawing:
     kernels = study.kernels()
     outcomes = [study.answers["kernels"][kernel] for kernel in kernels]
-    baseline, best, worst = np.array([(o["baseline"], o["best"], o["worst"]) for o in outcomes],
-                                     dtype=float).T
+    cycles = np.array([(o["baseline"], o["best"], o["worst"]) for o in outcomes], dtype=float)
+    baseline, best, worst = cycles.T / [divisor_of(outcome) for outcome in outcomes]
+    label = study.cycles_label(kernels)
     setup, rows = study.answers["study"], np.arange(len(kernels))
     note = f"The best and worst of {count_text(setup['points'], 'point')}, over which every " \
            "swept parameter varies." if study.parameters else study.held_at_baseline([])
     height = ROW_HEIGHT * (len(kernels) + 1)
-    sheet = Sheet("kernels", f"Cycles per iteration on {setup['cpu']}",
-                  [note, study.kernels_note(kernels),
+    sheet = Sheet("kernels", f"{label.capitalize()} on {setup['cpu']}",
+                  [note, study.estimates_note(kernels), study.kernels_note(kernels),
                    doubts_text(study.answers["suite"]["doubts"])],
                   height + 0.6)
     axes = sheet.axes(2.7, 0.6, 8.0, height)
@@ -40,12 +41,13 @@ def kernel_ranges(study: Study) -> Drawing:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set_xlabel("cycles per iteration, logarithmic")
+        axes.set_xlabel(f"{label}, logarithmic")
     else:
         axes.set_xlim(0, 1.05 * known.max(initial=1))
-        axes.set_xlabel("cycles per iteration")
-    axes.set_yticks(rows, [f"{shortened(study.kernel_label(k), 28)}  ({cycles_text(o['baseline'])})"
-                           for k, o in zip(kernels, outcomes)])
+        axes.set_xlabel(label)
+    baselines = [shown_cycles(outcome, outcome["baseline"]) for outcome in outcomes]
+    axes.set_yticks(rows, [f"{shortened(study.kernel_label(k), 28)}  ({cycles_text(shown)})"
+                           for k, shown in zip(kernels, baselines)])
     axes.set_ylim(len(kernels) - 0.3, -0.7)
     axes.grid(axis="x", color="#E8E8E8")
     sheet.legend(axes)

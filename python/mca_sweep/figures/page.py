@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import catalogue, diagram, style
-from .answers import Choice, Outcome, Parameter
+from .answers import Choice, Outcome, Parameter, sampling_error, shown_cycles
 from .blind_spots import blind_spots, introduction
 from .markup import Markup, doubt_mark, doubt_note, folded, joined, table, tag
+from .misses import misses_answers
 from .standings import standings_answers
 from .study import Study
 from .wording import (METHODS, cause_text, change_text, cost_text, count_text, cycles_text,
-                      knee_text, limit_text, safe_text, setting_text, settings_text,
-                      value_text)
+                      error_text, knee_text, limit_text, named_text, safe_text, setting_text,
+                      settings_text, value_text)
 
 MOST_PAIRS, MOST_UNFOLDED_ROWS = 5, 12
 
@@ -95,7 +96,7 @@ def cheapest_answer(study: Study) -> Iterator[Markup]:
 def knee_item(study: Study, axis: Parameter) -> Markup:
     knee = study.knees[axis["name"], None]
     saturation = "" if axis["is_delay"] or axis["is_switch"] or knee["saturates_at"] is None else \
-        f" It saturates at {value_text(knee['saturates_at'])}."
+        f" It saturates at {setting_text(axis, knee['saturates_at'])}."
     untold = [doubt for doubt in knee["saturation_doubts"] if doubt not in knee["doubts"]]
     text = knee_text(axis, knee, study.max_loss, study.judges_mean, study.judged_kernel)
     baseline = f"The baseline is {setting_text(axis, axis['baseline'])}. "
@@ -174,7 +175,10 @@ def answers_section(study: Study) -> Iterator[Markup]:
         yield long_table("machine", "rrrll", ["Cost", "Suite", "Worst", "Worst kernel", "Machine"],
                          [choice_row(study, choice) for choice in answers["pareto"]])
     kernels = study.kernels()
-    yield tag("h3", "Cycles per iteration")
+    yield tag("h3", study.cycles_label(kernels).capitalize())
+    if estimates := study.estimates_note(kernels):
+        yield tag("p", estimates, " The shares of the dispatch slots are estimates too.",
+                  class_="note")
     yield table("lrrrl" if study.parameters else "lr",
                 ["Kernel", "Baseline", "Best", "Worst", "Gains most from"],
                 [outcome_row(answers["kernels"][k], f"#kernel-{k}") for k in kernels] +
@@ -183,6 +187,7 @@ def answers_section(study: Study) -> Iterator[Markup]:
         yield tag("p", doubt_note(answers["suite"]["doubts"],
                                   "The mean, and the shares and the front that come from it. "))
     yield from top_down_answers(study, kernels)
+    yield from misses_answers(study, kernels)
     yield tag("p", study.kernels_note(kernels), class_="note")
 
 
@@ -190,17 +195,23 @@ def weight_text(outcome: Outcome) -> str:
     return " (weight 0: decides nothing)" if outcome["weight"] == 0 else ""
 
 
+def baseline_text(outcome: Outcome) -> str:
+    return (cycles_text(shown_cycles(outcome, outcome["baseline"]))
+            + error_text(sampling_error(outcome)))
+
+
 def outcome_row(outcome: Outcome, link: str) -> list[str]:
     def against_baseline(cycles: float | None) -> str:
+        shown = cycles_text(shown_cycles(outcome, cycles))
         if cycles is None or outcome["baseline"] is None:
-            return cycles_text(cycles)
-        return f"{cycles_text(cycles)} ({change_text(cycles / outcome['baseline'] - 1)})"
+            return shown
+        return f"{shown} ({change_text(cycles / outcome['baseline'] - 1)})"
     gain = outcome["gains_most_from"]
     name = joined([tag("a", outcome["kernel"], href=link), weight_text(outcome)]) \
         if outcome["kernel"] else tag("em", "weighted geometric mean")
-    return [joined([name, doubt_mark(outcome["doubts"])]), cycles_text(outcome["baseline"]),
+    return [joined([name, doubt_mark(outcome["doubts"])]), baseline_text(outcome),
             against_baseline(outcome["best"]), against_baseline(outcome["worst"]),
-            f"{gain['parameter']} = {value_text(gain['value'])} ({change_text(gain['loss'])})"
+            f"{settings_text({gain['parameter']: gain['value']})} ({change_text(gain['loss'])})"
             if gain else ""]
 
 
@@ -221,7 +232,7 @@ def kernel_entry(study: Study, kernel: int, assembly: str, unfolded: bool) -> Ma
     knees = [(axis, study.knees[axis["name"], name]) for axis in study.parameters if axis["curve"]]
     needs = [f"{axis['name']} {safe_text(axis, knee)}" for axis, knee in knees if knee["set_by"]]
     cycles = "the baseline failed" if outcome["baseline"] is None else \
-        f"{cycles_text(outcome['baseline'])} cycles per iteration"
+        f"{baseline_text(outcome)} {study.cycles_label([kernel])}"
     if outcome.get("limit"):
         cycles += f", limited by {outcome['limit']}"
     if elements := outcome.get("elements"):
@@ -268,7 +279,7 @@ def repeat_section(study: Study) -> Iterator[Markup]:
     yield folded("The config as given", tag("pre", setup["config"]))
     yield folded("Every parameter of the baseline", table(
         "lr", ["Parameter", "Value"],
-        [[name, value_text(value)] for name, value in study.baseline.items()]))
+        [[name, named_text(name, value)] for name, value in study.baseline.items()]))
 
 
 def render(study: Study) -> str:
@@ -276,6 +287,8 @@ def render(study: Study) -> str:
     title = f"{Path(setup['file']).stem}: a sweep of {setup['cpu']}"
     iterations = "in the steady state" if setup["iterations"] == "steady" else \
         f"for {count_text(setup['iterations'], 'iteration')}"
+    if all(outcome.get("is_recording") for outcome in study.answers["kernels"]):
+        iterations = "as they were recorded"
     sections = {"answers": ("Answers", answers_section), "figures": ("Figures", figures_section),
                 "kernels": ("Kernels", kernels_section), "warnings": ("Warnings", warnings_section),
                 "repeat": ("Repeating the study", repeat_section)}

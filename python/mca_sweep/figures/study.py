@@ -11,9 +11,9 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from .answers import Answers, Choice, Outcome, Parameter, Value, number
+from .answers import Answers, Choice, Outcome, Parameter, Value, divisor_of, number, sampling_error
 from .machine import Machine, read_machine
-from .wording import printable, settings_text
+from .wording import error_text, printable, settings_text
 
 Reals = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -45,7 +45,8 @@ def matching(names: list[str], patterns: list[str], kind: str) -> list[int]:
 
 
 def spread(outcome: Outcome) -> tuple[float, float]:
-    return (outcome["worst"] or 0) / (outcome["best"] or 1), outcome["baseline"] or 0
+    return ((outcome["worst"] or 0) / (outcome["best"] or 1),
+            (outcome["baseline"] or 0) / divisor_of(outcome))
 
 
 class Study:
@@ -74,6 +75,21 @@ class Study:
         # One change at a time explores no trade-offs, unless the user prices them.
         self.has_choices = bool(axes) and (answers["cost"]["expression"] is not None
                                            or answers["study"]["method"] != "one-at-a-time")
+        if self.has_choices and self.has("cache_misses"):  # a footprint is no choice of machine
+            self.has_choices = bool(self.reals("cost").any())
+
+    def cycles_label(self, kernels: list[int]) -> str:
+        recorded = [self.answers["kernels"][k].get("is_recording", False) for k in kernels]
+        return ("cycles per iteration" if not any(recorded) else
+                "cycles per instruction" if all(recorded) else
+                "cycles per iteration, or per instruction of a recording")
+
+    def estimates_note(self, kernels: list[int]) -> str:
+        errors = [sampling_error(self.answers["kernels"][k]) for k in kernels]
+        if not any(errors):
+            return ""
+        return ("Estimates from samples; the largest 95% error of a baseline's cycles is"
+                f"{error_text(float(np.max(errors)))}.")
 
     @cached_property
     def machine(self) -> Machine | None:

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .answers import Parameter, number
 from .study import Reals
-from .wording import printable, shortened, value_text
+from .wording import printable, shortened, size_text, value_text
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -118,8 +118,10 @@ def parameter_label(parameter: Parameter) -> str:
     return parameter["name"] + ("" if parameter["units"] == "1" else f" ({parameter['units']})")
 
 
-def tick_text(value: float) -> str:
-    return "∞" if math.isinf(value) else value_text(value)
+def tick_text(parameter: Parameter, value: float) -> str:
+    if math.isinf(value):
+        return "∞"
+    return size_text(value) if parameter["is_binary"] else value_text(value)
 
 
 def percent_ticks(axis: Any, signed: bool = False) -> None:
@@ -129,7 +131,10 @@ def percent_ticks(axis: Any, signed: bool = False) -> None:
 
 
 class Scale:
-    """Places a parameter's values: by ratio if they were swept so, and `unlimited` past the end."""
+    """Places a parameter's values: by ratio if they were swept so, and `unlimited` past the end.
+
+    The sizes of caches and footprints always go by ratio, and their 0 lies before the start.
+    """
 
     def __init__(self, parameter: Parameter, values: Reals) -> None:
         swept = np.unique(values[np.isfinite(values)])
@@ -137,8 +142,12 @@ class Scale:
         self.finite = known[np.isfinite(known)]
         self.has_unlimited = bool(np.isinf(known).any())
         steps = np.diff(swept)
-        self.by_ratio = bool(len(swept) > 3 and self.finite[0] > 0 and steps[-1] >= 4 * steps[0]
-                             and swept[-1] >= 8 * swept[0])
+        self.parameter = parameter
+        is_size = parameter["is_binary"] and bool((self.finite > 0).any())
+        self.by_ratio = is_size or bool(len(swept) > 3 and self.finite[0] > 0
+                                        and steps[-1] >= 4 * steps[0] and swept[-1] >= 8 * swept[0])
+        self.has_zero = is_size and bool(self.finite[0] == 0)
+        self.finite = self.finite[int(self.has_zero):]
         ends = self.stretch(self.finite) if len(self.finite) else np.zeros(1)
         self.low, self.high = float(ends[0]), float(ends[-1])
         self.gap = (self.high - self.low) / 6 or 1
@@ -150,7 +159,10 @@ class Scale:
 
     def place(self, values: Reals | float) -> Reals:
         reals = np.asarray(values, dtype=np.float64)
-        return np.where(np.isinf(reals), self.high + self.gap, self.stretch(reals))
+        is_zero = (reals == 0) & self.has_zero
+        places = self.stretch(np.where(is_zero, 1, reals))
+        return np.where(np.isinf(reals), self.high + self.gap,
+                        np.where(is_zero, self.low - self.gap, places))
 
     def ticks(self) -> list[float]:
         """Swept values that are far enough apart to read."""
@@ -160,15 +172,19 @@ class Scale:
             rounded = MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10]).tick_values(self.low,
                                                                                        self.high)
             candidates = rounded[(rounded >= self.low) & (rounded <= self.high)]
+        elif len(candidates) > 8 and self.parameter["is_binary"]:
+            candidates = 2 ** np.arange(np.ceil(self.low), np.floor(self.high) + 1)
         for value in candidates:
             if not ticks or self.place(value) - self.place(ticks[-1]) >= 0.8 * self.gap:
                 ticks.append(value)
-        return ticks + [math.inf] * self.has_unlimited
+        return [0.0] * self.has_zero + ticks + [math.inf] * self.has_unlimited
 
     def apply(self, axes: Axes) -> None:
         ticks = self.ticks()
-        axes.set_xticks(self.place(np.array(ticks)), [tick_text(tick) for tick in ticks])
-        axes.set_xlim(self.low - self.gap / 4, self.high + self.gap * (self.has_unlimited + 0.25))
+        axes.set_xticks(self.place(np.array(ticks)),
+                        [tick_text(self.parameter, tick) for tick in ticks])
+        axes.set_xlim(self.low - self.gap * (self.has_zero + 0.25),
+                      self.high + self.gap * (self.has_unlimited + 0.25))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
 
     def mark_baseline(self, axes: Axes, parameter: Parameter) -> None:

@@ -19,8 +19,10 @@ def stacks(study: Study) -> Drawing | None:
     rows, height = np.arange(len(kernels)), ROW_HEIGHT * (len(kernels) + 1)
     sheet = Sheet("topdown", "Dispatch slots at the baseline, top-down",
                   ["A slot retires a micro-op, or stays empty for want of an instruction (front "
-                   "end) or because the back end is full (memory, core). Beside each stack is what "
-                   "limits the kernel.", study.held_at_baseline([]), study.kernels_note(kernels)],
+                   "end), after a mispredicted branch (bad speculation) or because the back end is "
+                   "full (memory, core). Beside each stack is what limits the kernel.",
+                   study.estimates_note(kernels), study.held_at_baseline([]),
+                   study.kernels_note(kernels)],
                   height + 0.6)
     axes = sheet.axes(2.3, 0.6, 5.3, height)
     shares = np.nan_to_num(study.reals("baseline_topdown")[kernels])

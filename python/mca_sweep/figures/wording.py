@@ -8,6 +8,8 @@ STALLS = {"register_file": "registers", "rob": "the reorder buffer", "scheduler"
           "load_queue": "the load queue", "store_queue": "the store queue",
           "dispatch_group": "dispatch groups", "custom": "target-specific hazards"}
 
+BINARY_NAMES = (".size", "line_size", "footprint", "predictor_size", "btb_size")
+
 METHODS = {
     "grid": "Exact shares, over the full grid.",
     "partial-grid": "Exact for the points that were kept and ran. They are not a full grid, so a "
@@ -26,10 +28,31 @@ def value_text(value: Value | None) -> str:
     return f"{real:.0f}" if real == round(real) or abs(real) >= 1e4 else f"{real:.5g}"
 
 
+def size_text(value: Value | None) -> str:
+    """Exact, as a config would spell it: 32K, 1.5M."""
+    for power, letter in ((30, "G"), (20, "M"), (10, "K")):
+        count = number(value) / 2 ** power
+        if count >= 1 and (8 * count).is_integer():
+            return f"{count:.15g}{letter}"
+    return value_text(value)
+
+
+def named_text(name: str, value: Value | None) -> str:
+    """For a parameter of which only the name is at hand."""
+    return size_text(value) if name.endswith(BINARY_NAMES) else value_text(value)
+
+
+def error_text(error: float) -> str:
+    """Nothing for an exact figure."""
+    if math.isnan(error):
+        return " ± unknown"
+    return f" ± {max(error, 0.0001):.{2 if error < 0.001 else 1}%}" if error else ""
+
+
 def setting_text(parameter: Parameter, value: Value | None) -> str:
     if parameter["is_switch"] and value is not None:
         return "yes" if value else "no"
-    return value_text(value)
+    return size_text(value) if parameter["is_binary"] else value_text(value)
 
 
 def cycles_text(cycles: float | None) -> str:
@@ -51,7 +74,7 @@ def count_text(count: int, noun: str) -> str:
 
 
 def settings_text(values: dict[str, Value]) -> str:
-    return ", ".join(f"{name} = {value_text(value)}" for name, value in values.items())
+    return ", ".join(f"{name} = {named_text(name, value)}" for name, value in values.items())
 
 
 def cost_text(cost: Cost) -> str:
@@ -76,7 +99,7 @@ def safe_text(parameter: Parameter, knee: Knee) -> str:
         return "either" if len(knee["safe_values"]) > 1 else f"= {setting_text(parameter, safe)}"
     if safe is None or safe == "unlimited":
         return value_text(safe)
-    return f"{'≤' if parameter['is_delay'] else '≥'} {value_text(safe)}"
+    return f"{'≤' if parameter['is_delay'] else '≥'} {setting_text(parameter, safe)}"
 
 
 def doubts_text(doubts: list[str]) -> str:
@@ -116,9 +139,9 @@ def knee_text(parameter: Parameter, knee: Knee, max_loss: float, of_mean: bool,
         return f"{name} costs {none} more than {limit} at any swept value"
     if number(safe) > number(baseline) if parameter["is_delay"] else \
             number(safe) < number(baseline):
-        return (f"{name} can {verb} from {value_text(baseline)} to {value_text(safe)} before "
-                f"{some} loses {limit}")
+        return (f"{name} can {verb} from {setting_text(parameter, baseline)} to "
+                f"{setting_text(parameter, safe)} before {some} loses {limit}")
     if safe == "unlimited":
         return f"No finite swept value of {name} keeps {every} within {limit}"
-    return (f"Of the swept values of {name}, those of {bound} {value_text(safe)} keep {every} "
-            f"within {limit}")
+    return (f"Of the swept values of {name}, those of {bound} {setting_text(parameter, safe)} "
+            f"keep {every} within {limit}")
