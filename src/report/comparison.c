@@ -6,6 +6,7 @@
 #include "analysis/curve.h"
 #include "analysis/suite.h"
 #include "model/doubt.h"
+#include "report/sampling.h"
 #include "report/shared_points.h"
 #include "report/wording.h"
 #include "support/text.h"
@@ -228,16 +229,23 @@ static bool compare_baselines(Comparison *comparison, GError **error)
     for (int side = 0; side < SIDES; side++) {
         g_autofree double *cycles = results_read_all(comparison->results[side],
                                                      "baseline_cycles_per_iteration", NULL, error);
-        if (!cycles)
+        g_autofree double *errors =
+            cycles ? read_baseline_errors(comparison->results[side], error) : NULL;
+        if (!errors)
             return false;
         for (guint i = 0; i < comparison->contests->len; i++) {
             Contest *contest = &g_array_index(comparison->contests, Contest, i);
             contest->cycles[side] = cycles[contest->kernels[side]] / contest->work[side];
+            contest->error = hypot(contest->error, errors[contest->kernels[side]]);
         }
     }
     for (guint i = 0; i < comparison->contests->len; i++) {
         Contest *contest = &g_array_index(comparison->contests, Contest, i);
         contest->change = change_between(contest->cycles[SIDE_A], contest->cycles[SIDE_B]);
+        g_autofree char *name = excerpt_text(contest->name);
+        g_autofree char *subject = g_strconcat(name, ": the change", NULL);
+        if (contest->change != 0 && is_within_error(contest->change, 0, contest->error))
+            tell_sampling_doubt(&contest->doubts, subject, contest->error, "");
     }
     comparison->mean_change = mean_change(comparison, false);
     return true;

@@ -24,6 +24,7 @@ typedef struct {
     Remarks *doubts;      /* against the pairing or the work */
     double cycles[SIDES]; /* per unit of work, at the baselines; NaN if one failed */
     double change;
+    double error; /* of the change, from sampling; see sampling.h */
     Wins wins[SIDES];
     int64_t lost_count; /* of shared points at which only B fails */
 } Contest;

@@ -4,6 +4,7 @@
 #include "report/columns.h"
 #include "report/comparison.h"
 #include "report/json_stream.h"
+#include "report/sampling.h"
 #include "report/wording.h"
 
 enum { CONTEST_ROWS = 16, UPSET_ROWS = 4, NOTED_ROWS = 3 };
@@ -29,10 +30,13 @@ static void add_contest_row(Columns *table, const Comparison *comparison, const 
         wins[side] = value_word((double)contest->wins[side].count);
     g_autofree char *work = g_strconcat(value_word(contest->work[SIDE_A]).text, " / ",
                                         value_word(contest->work[SIDE_B]).text, NULL);
+    g_autofree char *change =
+        g_strconcat(change_word(contest->change).text, contest->error != 0 ? " " : "",
+                    error_word(contest->error).text, NULL);
     columns_add(table, contest->name, cycles_word(contest->cycles[SIDE_A]).text,
-                cycles_word(contest->cycles[SIDE_B]).text, change_word(contest->change).text,
-                winner_of(contest->change), contest->has_work ? work : "", wins[SIDE_A].text,
-                wins[SIDE_B].text, contest->weight == 0 ? "(weight 0)" : "", remarks_mark(doubts));
+                cycles_word(contest->cycles[SIDE_B]).text, change, winner_of(contest->change),
+                contest->has_work ? work : "", wins[SIDE_A].text, wins[SIDE_B].text,
+                contest->weight == 0 ? "(weight 0)" : "", remarks_mark(doubts));
 }
 
 static void annotate(Columns *table, const Comparison *comparison, const Contest *contest,
@@ -157,6 +161,8 @@ static json_t *contest_json(const Comparison *comparison, const Contest *contest
         number_json(contest->change), "a_wins", wins_json(comparison, &contest->wins[SIDE_A]),
         "b_wins", wins_json(comparison, &contest->wins[SIDE_B]), "weight",
         number_json(contest->weight), "doubts", doubts_json(comparison, contest));
+    if (contest->error != 0)
+        json_object_set_new(object, "sampling_error", number_json(contest->error));
     for (int side = 0; side < SIDES; side++) {
         json_object_set_new(object, side == SIDE_A ? "a_kernel" : "b_kernel",
                             text_json(comparison->studies[side]->kernels[contest->kernels[side]]));

@@ -4,6 +4,7 @@
 
 #include "analysis/curve.h"
 #include "report/json_stream.h"
+#include "report/sampling.h"
 #include "report/wording.h"
 #include "support/text.h"
 
@@ -104,6 +105,10 @@ static Remarks *find_doubts(const Gate *gate, const GPtrArray *contests, bool pa
         Contest *contest = contests->pdata[i];
         bool has_say = passes || fails_at_baseline(gate, contest) ||
                        (gate->every_point && fails_at_a_point(gate, contest));
+        g_autofree char *name = excerpt_text(contest->name);
+        g_autofree char *margin = g_strconcat(name, ": its margin to the limit", NULL);
+        if (has_say && is_within_error(contest->change, gate->most_change, contest->error))
+            tell_sampling_doubt(&remarks, margin, contest->error, "");
         if (!contest_is_doubted(comparison, contest))
             g_ptr_array_add(sound, contest);
         else if (has_say && add_suspect(&suspects, contest->name))

@@ -4,6 +4,7 @@
 
 #include "analysis/curve.h"
 #include "report/answers.h"
+#include "report/sampling.h"
 
 double change_between(double a, double b)
 {
@@ -77,7 +78,7 @@ static bool count_wins(const Comparison *comparison, Contest *contest, const GAr
         double change = change_between(rows[SIDE_A][pair[SIDE_A]] / contest->work[SIDE_A],
                                        rows[SIDE_B][pair[SIDE_B]] / contest->work[SIDE_B]);
         contest->lost_count += isnan(change) && !isnan(rows[SIDE_A][pair[SIDE_A]]);
-        if (isnan(change) || change == 0)
+        if (isnan(change) || change == 0 || is_within_error(change, 0, contest->error))
             continue;
         Wins *wins = &contest->wins[change > 0 ? SIDE_A : SIDE_B];
         wins->count++;
