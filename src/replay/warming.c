@@ -44,8 +44,7 @@ void warming_release(Warming *warming)
     g_atomic_rc_box_release_full(warming, warming_clear);
 }
 
-/* The parameters that change what hits and what is predicted. The others are 0. */
-static Mechanisms geometry_of(const Kernel *kernel, const Mechanisms *mechanisms)
+Mechanisms geometry_of(const Kernel *kernel, const Mechanisms *mechanisms)
 {
     Mechanisms geometry = {.line_size = mechanisms->line_size,
                            .prefetch_distance = mechanisms->prefetch_distance};

@@ -32,4 +32,7 @@ typedef Warming *WarmingMaker(const Kernel *kernel, const Mechanisms *geometry,
 Warming *warming_store_get(WarmingStore *store, const Kernel *kernel, const Mechanisms *mechanisms,
                            WarmingMaker *make, const StopFlag *stop, bool waits);
 
+/* The parameters that change what hits and what is predicted. The others are 0. */
+Mechanisms geometry_of(const Kernel *kernel, const Mechanisms *mechanisms);
+
 #endif
