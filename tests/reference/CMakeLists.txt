@@ -3,13 +3,15 @@ add_library(llvm_reference STATIC reference.cpp changed_model.cpp observer.cpp c
 target_link_libraries(llvm_reference PUBLIC sweep_kernel sweep_llvm sweep_sim)
 target_compile_definitions(llvm_reference PRIVATE POOLS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/pools")
 # Changing a model means writing to members that LLVM keeps private.
-target_compile_options(llvm_reference PUBLIC -fno-access-control)
+target_compile_options(llvm_reference PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fno-access-control>)
 
-set(plain plain/front_end.cpp plain/inputs.cpp plain/pipeline.cpp plain/units.cpp)
+set(plain plain/caches.cpp plain/front_end.cpp plain/inputs.cpp plain/ops.cpp plain/pipeline.cpp
+          plain/run.cpp plain/units.cpp)
 # Unoptimised, the plain simulator would take minutes.
 set_source_files_properties(${plain} PROPERTIES COMPILE_OPTIONS -O2)
-add_executable(differential differential.cpp comparison.cpp ${plain})
-target_link_libraries(differential llvm_reference)
+add_executable(differential differential.cpp comparison.cpp figures.cpp product.c recordings.cpp
+                            replays.cpp ${plain})
+target_link_libraries(differential llvm_reference sweep_config sweep_replay)
 
 add_executable(reference_points points.cpp)
 target_link_libraries(reference_points llvm_reference)

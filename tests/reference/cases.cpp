@@ -42,16 +42,6 @@ std::string expand_pool(llvm::StringRef text, Random &random)
     return assembly;
 }
 
-std::string read_pool(const Target &target, const char *suffix, Random &random)
-{
-    g_autoptr(GError) error = nullptr;
-    std::string path =
-        (POOLS_DIR "/" + llvm::Triple::getArchTypePrefix(target.triple.getArch()) + suffix).str();
-    g_autofree char *text = read_text_file(path.c_str(), MAX_TEXT_BYTES, &error);
-    require_success(error);
-    return expand_pool(text, random);
-}
-
 void add_noise(Listing *listing, Random &random)
 {
     std::array<uint8_t, 16> bytes{};
@@ -138,7 +128,8 @@ class SettingMaker
         int percent = random.pick<int>({0, 10, 30, 30, 60, 60, 95});
         for (int kind = PARAMETER_MECHANISM; kind < PARAMETER_KINDS; kind++) {
             const ParameterRow &row = PARAMETER_TABLE[kind];
-            int most = std::min<int>(row.maximum, random.pick<int>({2, 4, 6, 6, 20, 70}));
+            int most = int(std::clamp<int64_t>(random.pick<int>({2, 4, 6, 6, 20, 70}), row.minimum,
+                                               row.maximum));
             int value = row.is_switch ? random.chance(85) : random.between(row.minimum, most);
             if (random.chance(percent))
                 settings.push_back({parameter_of(&machine, ParameterKind(kind), 0), double(value)});
@@ -216,6 +207,16 @@ class SettingMaker
 };
 
 } // namespace
+
+std::string read_pool(const Target &target, const char *suffix, Random &random)
+{
+    g_autoptr(GError) error = nullptr;
+    std::string path =
+        (POOLS_DIR "/" + llvm::Triple::getArchTypePrefix(target.triple.getArch()) + suffix).str();
+    g_autofree char *text = read_text_file(path.c_str(), MAX_TEXT_BYTES, &error);
+    require_success(error);
+    return expand_pool(text, random);
+}
 
 void require_success(const GError *error)
 {

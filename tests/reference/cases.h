@@ -69,6 +69,9 @@ class Pool
     std::vector<int> for_mechanisms;
 };
 
+// The assembly of pools/ARCHITECTURE followed by the suffix.
+std::string read_pool(const Target &target, const char *suffix, Random &random);
+
 // The statements at these indices as a kernel, on the stock machine.
 Case make_case(Target *target, const Listing *listing, const std::vector<int> &indices);
 

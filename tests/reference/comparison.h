@@ -2,20 +2,15 @@
 #ifndef MCA_SWEEP_TESTS_COMPARISON_H
 #define MCA_SWEEP_TESTS_COMPARISON_H
 
-#include "cases.h"
-
-extern "C" {
-#include "sim/simulator.h"
-}
+#include "figures.h"
 
 struct Verdict {
     std::string difference; // the first one; empty if there is none
     Status status = STATUS_GOOD;
     bool extrapolated = false;
     bool compared_steady = false;
+    bool took_fast_build = false; // in a replay
 };
-
-enum class Judge { LLVM, PLAIN_SIMULATOR };
 
 Verdict compare_case(Simulator *simulator, const Case &test, Judge judge, Random &random);
 

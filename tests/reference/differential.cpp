@@ -1,10 +1,11 @@
 // Compares the simulator with LLVM's pipeline, or with the plain simulator, on seeded random
-// kernels and machines or on BHive's blocks. Exits with 1 if anything differs.
+// kernels, recordings and machines or on BHive's blocks. Exits with 1 if anything differs.
 #include <numeric>
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "comparison.h"
+#include "recordings.h"
+#include "replays.h"
 #include "llvm/guard.h"
 
 extern "C" {
@@ -27,12 +28,14 @@ const char BLOCK_CPUS[] = "btver2,skylake,znver3";
 struct Arguments {
     char *cpus = nullptr;
     char *blocks = nullptr;
+    char *recording = nullptr;
     int seed = 0;
     int cases = 0;
     int shown = 3;
     gboolean time = false;
     gboolean stock = false;
     gboolean mechanisms = false;
+    gboolean replays = false;
 };
 
 class Session
@@ -57,6 +60,45 @@ class Session
             if (arguments.stock)
                 test.settings.clear();
             run(test, seed, random);
+        }
+    }
+
+    // Of ten seeds, six give a recording, two a loop with a footprint and two a recorded loop.
+    void run_replays()
+    {
+        RecordingPool recordings(target.get());
+        Pool loops(target.get(), true);
+        int count = arguments.cases ? arguments.cases : 200;
+        for (int seed = arguments.seed; seed < arguments.seed + count; seed++) {
+            Random random = random_for(seed);
+            if (seed % 5 == 4) {
+                auto both = recordings.random_loop(random);
+                judge(both.first, seed, [&] {
+                    return compare_loop_with_recording(simulator.get(), both.first, both.second);
+                });
+                continue;
+            }
+            bool is_sampled = seed % 25 == 10;
+            int length = is_sampled ? 40000 : random.pick<int>({10, 150, 300, 300, 600, 600, 2500});
+            Case test = seed % 5 == 3 ? loops.random_case(random)
+                                      : recordings.random_program(random, length);
+            draw_machine_with_caches(test, random);
+            judge(test, seed, [&] {
+                return is_sampled ? compare_sampled_counts(simulator.get(), test)
+                                  : compare_replay(simulator.get(), test, random);
+            });
+        }
+    }
+
+    void run_recording()
+    {
+        for (int seed = arguments.seed; seed < arguments.seed + std::max(arguments.cases, 1);
+             seed++) {
+            Random random = random_for(seed);
+            Case test = recorded_case(target.get(), arguments.recording);
+            if (!arguments.stock)
+                draw_machine_with_caches(test, random);
+            judge(test, seed, [&] { return compare_replay(simulator.get(), test, random); });
         }
     }
 
@@ -96,13 +138,16 @@ class Session
                    timing.reference / timing.simulator);
             return true;
         }
-        printf("%-16s %d cases, %d differ (%d extrapolated, %d steady, %d stuck, %d invalid and "
-               "skipped)\n",
-               cpu.c_str(), total, differences, extrapolated, steady, statuses[STATUS_STUCK],
+        printf("%-16s %d cases, %d differ (", cpu.c_str(), total, differences);
+        if (arguments.replays)
+            printf("%d in the fast build", fast);
+        else
+            printf("%d extrapolated, %d steady", extrapolated, steady);
+        printf(", %d stuck, %d invalid and skipped)\n", statuses[STATUS_STUCK],
                statuses[STATUS_INVALID]);
         // A simulator that calls everything invalid, or never finds a period, must not pass.
-        bool compared_enough =
-            total > 0 && (total < 10 || (2 * statuses[STATUS_INVALID] < total && steady > 0));
+        bool compared_enough = total > 0 && (total < 10 || (2 * statuses[STATUS_INVALID] < total &&
+                                                            (arguments.replays || steady > 0)));
         return differences == 0 && compared_enough;
     }
 
@@ -121,9 +166,15 @@ class Session
             timing.instructions += one.instructions;
             return;
         }
+        Judge reference = arguments.mechanisms ? Judge::PLAIN_SIMULATOR : Judge::LLVM;
+        judge(test, seed, [&] { return compare_case(simulator.get(), test, reference, random); });
+    }
+
+    void judge(const Case &test, int seed, llvm::function_ref<Verdict()> compare)
+    {
         Verdict verdict{"one side crashed"};
-        Judge judge = arguments.mechanisms ? Judge::PLAIN_SIMULATOR : Judge::LLVM;
-        bridge::survives([&] { verdict = compare_case(simulator.get(), test, judge, random); });
+        bridge::survives([&] { verdict = compare(); });
+        fast += verdict.took_fast_build;
         total++;
         statuses[verdict.status]++;
         extrapolated += verdict.extrapolated;
@@ -134,9 +185,14 @@ class Session
 
     void show(const Case &test, int seed, const std::string &difference) const
     {
-        printf("\ndifferential --cpu %s --seed %d --cases 1%s%s%s%s\n", cpu.c_str(), seed,
+        printf("\ndifferential --cpu %s --seed %d --cases 1%s%s%s%s", cpu.c_str(), seed,
                arguments.mechanisms ? " --mechanisms" : "", arguments.stock ? " --stock" : "",
                arguments.blocks ? " --blocks " : "", arguments.blocks ? arguments.blocks : "");
+        printf("%s%s\n",
+               arguments.recording ? " --recording "
+               : arguments.replays ? " --replays"
+                                   : "",
+               arguments.recording ? arguments.recording : "");
         printf("%s-iterations=%d", test.kernel->text, test.iterations);
         for (const auto &[parameter, value] : test.settings) {
             char number[NUMBER_TEXT_SIZE];
@@ -157,6 +213,7 @@ class Session
     int differences = 0;
     int extrapolated = 0;
     int steady = 0;
+    int fast = 0;
     std::array<int, STATUS_INVALID + 1> statuses{};
     Timing timing;
 };
@@ -193,6 +250,10 @@ Arguments parse_arguments(int argc, char **argv)
         {"stock", 0, 0, G_OPTION_ARG_NONE, &arguments.stock, "Change no parameter", nullptr},
         {"mechanisms", 0, 0, G_OPTION_ARG_NONE, &arguments.mechanisms,
          "Turn mechanisms on, and compare with the plain simulator", nullptr},
+        {"replays", 0, 0, G_OPTION_ARG_NONE, &arguments.replays,
+         "Compare recordings and footprints with the plain simulator", nullptr},
+        {"recording", 0, 0, G_OPTION_ARG_FILENAME, &arguments.recording,
+         "The same for this one, of up to 2^20 instructions", "FILE"},
         {"show", 0, 0, G_OPTION_ARG_INT, &arguments.shown, "Differences to print a CPU (3)", "N"},
         {"time", 0, 0, G_OPTION_ARG_NONE, &arguments.time, "Time both sides; compare nothing",
          nullptr},
@@ -202,12 +263,13 @@ Arguments parse_arguments(int argc, char **argv)
     g_option_context_add_main_entries(context, entries, nullptr);
     g_option_context_parse(context, &argc, &argv, &error);
     require_success(error);
+    arguments.replays |= arguments.recording != nullptr;
     return arguments;
 }
 
 std::string chosen_cpus(const Arguments &arguments)
 {
-    if (!arguments.cpus && arguments.mechanisms && !arguments.blocks)
+    if (!arguments.cpus && (arguments.mechanisms || arguments.replays) && !arguments.blocks)
         return MECHANISM_CPUS;
     if (!arguments.cpus)
         return arguments.blocks ? BLOCK_CPUS : std::string(OUT_OF_ORDER_CPUS) + "," + IN_ORDER_CPUS;
@@ -227,11 +289,16 @@ int main(int argc, char **argv)
         Session session(arguments, cpu.str());
         if (arguments.blocks)
             session.run_blocks(read_blocks(arguments.blocks));
+        else if (arguments.recording)
+            session.run_recording();
+        else if (arguments.replays)
+            session.run_replays();
         else
             session.run_random_cases();
         passed &= session.report();
     }
     g_free(arguments.cpus);
     g_free(arguments.blocks);
+    g_free(arguments.recording);
     return passed ? 0 : 1;
 }

@@ -15,16 +15,26 @@ int advance_for(const Read &read, const Write &write)
     return 0;
 }
 
+// A load moves its base register on without waiting for its data.
+bool moves_base_on(const Instruction &work, const Write &write)
+{
+    return write.latency < work.latency &&
+           std::any_of(work.memory_operands, work.memory_operands + work.memory_operand_count,
+                       [&](const MemoryOperand &operand) { return operand.base == write.reg; });
+}
+
 // A write stops counting down when its op completes.
 void wait_for_write(Op &op, Op &writer, const Write &write, int advance)
 {
+    Input input{&writer, write.latency - advance};
+    input.ignores_lateness = moves_base_on(*writer.work, write);
     int64_t now = op.dispatched;
-    int64_t delay = write.latency - advance;
+    int64_t completed = writer.completed - (input.ignores_lateness ? writer.lateness : 0);
     if (writer.retired <= now)
-        delay = advance < 0 ? writer.completed - advance - writer.issued : 0;
-    else if (writer.completed <= now)
-        delay += now - writer.completed;
-    op.inputs.push_back({&writer, std::max<int64_t>(delay, 0)});
+        input.delay = advance < 0 ? writer.work->latency - advance : 0;
+    else if (completed <= now)
+        input.delay += now - completed;
+    op.inputs.push_back(input);
     writer.users++;
 }
 
@@ -158,7 +168,8 @@ void Renamer::rename(Op &op)
 void MemoryOrder::follow(int earlier, bool needs_data)
 {
     for (const Op *member : groups[earlier].members)
-        groups.back().inputs.push_back({member, needs_data ? member->work->latency : 0, true});
+        groups.back().inputs.push_back(
+            {member, needs_data ? member->work->latency : 0, true, false, !needs_data});
 }
 
 void MemoryOrder::begin_group(const Instruction &work, int loads)

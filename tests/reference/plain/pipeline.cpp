@@ -4,7 +4,12 @@
 
 #include "front_end.h"
 #include "inputs.h"
+#include "ops.h"
 #include "units.h"
+
+extern "C" {
+#include "model/program.h"
+}
 
 namespace plain
 {
@@ -13,6 +18,8 @@ namespace
 
 // A machine that issues nothing for so long is stuck. No case has a wait of this length.
 constexpr int64_t PATIENCE = 5000;
+
+constexpr size_t MOST_RETIRED_STORES = 256;
 
 // The entries in use.
 struct Occupancy {
@@ -38,23 +45,21 @@ struct Cycle {
 class Pipeline
 {
   public:
-    Pipeline(const Machine &machine, const Kernel &kernel, const Parts &parts,
+    Pipeline(const Machine &machine, const Kernel &kernel, const Parts &parts, const Run &run,
              const ReferenceOptions &options)
         : machine(machine), on(machine.mechanisms), sizes(machine.sizes),
-          front_end(machine, kernel, parts, options.iterations), renamer(machine), units(machine),
-          memory_order(machine.noalias || on.memory_dependences),
-          result(kernel.count, machine.resource_count, options), totals(result.statistics)
+          executions(run.executions), traffic(on), front_end(machine, kernel, parts, run, traffic),
+          renamer(machine), units(machine), memory_order(machine.noalias || on.memory_dependences),
+          result(kernel.count, machine.resource_count, options), totals(result.statistics),
+          ops(ops_of(machine, parts, run))
     {
         keeps_memory_order = !on.memory_dependences;
-        for (int n = 0; n < options.iterations * parts.work.count; n++) {
-            const Instruction *work = &parts.work.instructions[n % parts.work.count];
-            const Part *part = &parts.parts[n % parts.work.count];
-            ops.push_back({work, part, n, n / parts.work.count * kernel.count + part->instruction,
-                           part->position + 1 == parts.decodings[part->instruction].part_count});
-            keeps_memory_order |= work->load_barrier || work->store_barrier;
-        }
+        for (const Op &op : ops)
+            keeps_memory_order |= op.work->load_barrier || op.work->store_barrier;
+        result.histories.resize(executions.size());
         totals.iterations = options.iterations;
-        totals.instructions = int64_t(options.iterations) * kernel.count;
+        totals.instructions =
+            int64_t(kernel.program ? kernel.program->recording->instructions : executions.size());
     }
 
     ReferenceResult run()
@@ -63,13 +68,12 @@ class Pipeline
             cycle = {};
             retire();
             issue();
-            FrontEndLimit limit = front_end.run_cycle(now, next < ops.size() ? ops[next].instruction
-                                                                             : totals.instructions);
+            FrontEndLimit limit = run_front_end();
             dispatch();
             count_pressure();
             count_slots(limit);
             count_cycle();
-            if (now - last_issue > PATIENCE) {
+            if (now - std::max(last_issue, traffic.last_arrival) > PATIENCE) {
                 totals.status = STATUS_STUCK;
                 return std::move(result);
             }
@@ -86,13 +90,42 @@ class Pipeline
         return std::clamp(op.part->slots, 1, sizes[SIZE_ROB]);
     }
 
+    FrontEndLimit run_front_end()
+    {
+        const Op *last = next > 0 ? &ops[next - 1] : nullptr;
+        bool has_all =
+            last && last->ends_instruction && last->instruction == front_end.last_delivered();
+        return front_end.run_cycle(
+            now, next < ops.size() ? ops[next].instruction : int64_t(executions.size()),
+            has_all ? last->completed : NEVER);
+    }
+
+    // Returns the cycle from which the op would find its lines of this kind in the first level.
+    int64_t ask_for_lines(const Op &op, AccessKind kind)
+    {
+        return traffic.send(executions[op.instruction].needs, kind, now) -
+               on.caches[CACHE_L1D].latency;
+    }
+
+    void write_stores_to_cache()
+    {
+        while (!retired_stores.empty() &&
+               ask_for_lines(*retired_stores.front(), ACCESS_STORE) <= now)
+            retired_stores.pop_front();
+    }
+
     // An op retires whole if any of the width is left.
     void retire()
     {
+        write_stores_to_cache();
         for (int slots = 0; oldest < next && ops[oldest].completed < now; oldest++) {
             Op &op = ops[oldest];
-            if (slots >= sizes[SIZE_RETIRE_WIDTH])
+            if (slots >= sizes[SIZE_RETIRE_WIDTH] ||
+                (op.work->may_store && retired_stores.size() == MOST_RETIRED_STORES))
                 return;
+            if (op.work->may_store)
+                retired_stores.push_back(&op);
+            write_stores_to_cache();
             slots += on.split_uops ? op.part->slots : !op.part->is_fused;
             cycle.retired_instructions += op.ends_instruction;
             op.retired = now;
@@ -102,7 +135,14 @@ class Pipeline
     void start(Op &op)
     {
         op.issued = last_issue = now;
-        op.completed = now + (op.eliminated ? 0 : op.work->latency);
+        if (op.is_load_part && !op.needs_no_line)
+            if (int64_t there = ask_for_lines(op, ACCESS_LOAD); there > now)
+                op.lateness = there - now;
+        if (op.ends_instruction)
+            ask_for_lines(op, ACCESS_STORE);
+        if (op.is_load_part)
+            ask_for_lines(op, ACCESS_PREFETCH);
+        op.completed = now + (op.eliminated ? 0 : op.work->latency + op.lateness);
         cycle.issued_uops += op.work->uops;
         if (!op.eliminated)
             op.units = units.take(*op.work, now);
@@ -145,6 +185,7 @@ class Pipeline
     Occupancy occupancy() const
     {
         Occupancy used;
+        used.stores = int(retired_stores.size());
         for (size_t n = oldest; n < next; n++) {
             const Op &op = ops[n];
             used.rob += op.part->is_fused ? 0 : rob_entries(op);
@@ -196,16 +237,9 @@ class Pipeline
     void enter(Op &op)
     {
         op.dispatched = now;
+        for (const Input &input : op.inputs)
+            ops[input.producer->sequence].users += !input.through_memory;
         renamer.rename(op);
-        for (int d = 0; d < op.part->dependence_count; d++) {
-            auto [distance, lag, through_memory] = op.part->dependences[d];
-            if (distance > op.sequence)
-                continue;
-            Op &producer = ops[op.sequence - distance];
-            producer.users += !through_memory;
-            op.inputs.push_back({&producer, std::max(producer.work->latency + lag, 0),
-                                 through_memory, through_memory});
-        }
         if (keeps_memory_order)
             memory_order.add(op);
         cycle.uops_into_scheduler += op.work->uops;
@@ -272,9 +306,13 @@ class Pipeline
                                          head->part->kind == PART_STORE_ADDRESS);
         totals.slots += sizes[SIZE_DISPATCH_WIDTH];
         totals.top_down[SLOT_RETIRING] += double(cycle.dispatched_slots);
-        if (cycle.is_starved) {
+        if (cycle.is_starved && limit == AWAITING_BRANCH) {
+            bool is_behind_miss = front_end.awaits_branch() && head && head->lateness > 0;
+            totals.top_down[is_behind_miss ? SLOT_MEMORY : SLOT_BAD_SPECULATION] += empty;
+        } else if (cycle.is_starved) {
             totals.top_down[SLOT_FRONT_END] += empty;
-            totals.front_end_slots[limit] += empty;
+            (limit < FRONT_END_LIMITS ? totals.front_end_slots[limit]
+                                      : totals.fetch_slots[limit - BOUND_BY_L1I_SIZE]) += empty;
             result.starvations.push_back({now, ops[next].instruction, limit});
         } else {
             totals.top_down[cycle.waits_for_queue || memory_is_oldest ? SLOT_MEMORY : SLOT_CORE] +=
@@ -325,7 +363,7 @@ class Pipeline
     {
         int64_t index = op.part->instruction;
         auto &[facts, taken] = result.histories[op.instruction];
-        if (op.part->position == 0)
+        if (op.begins_instruction)
             facts[FACT_DISPATCH] = op.dispatched;
         facts[FACT_COMPLETION] = std::max(facts[FACT_COMPLETION], op.completed);
         facts[FACT_RETIREMENT] = op.retired;
@@ -349,6 +387,8 @@ class Pipeline
     const Machine &machine;
     const Mechanisms &on;
     const int32_t *sizes;
+    const std::vector<Execution> &executions;
+    Traffic traffic;
     FrontEnd front_end;
     Renamer renamer;
     Units units;
@@ -357,9 +397,10 @@ class Pipeline
     ReferenceResult result;
     Statistics &totals;
 
-    std::vector<Op> ops; // of the whole run
-    size_t oldest = 0;   // that has not retired
-    size_t next = 0;     // to dispatch
+    std::vector<Op> ops;                   // of the whole run
+    size_t oldest = 0;                     // that has not retired
+    size_t next = 0;                       // to dispatch
+    std::deque<const Op *> retired_stores; // that have not reached the cache
     int64_t now = 0;
     int64_t last_issue = 0;
     int carried_slots = 0;
@@ -383,11 +424,18 @@ bool plain_covers(const Machine &machine, const Kernel &kernel)
 ReferenceResult run_plain(const Machine &machine, const Kernel &kernel,
                           const ReferenceOptions &options)
 {
+    plain::Run run(machine.mechanisms, kernel, options.iterations);
+    return run_plain(machine, kernel, run, options);
+}
+
+ReferenceResult run_plain(const Machine &machine, const Kernel &kernel, plain::Run &run,
+                          const ReferenceOptions &options)
+{
     Arena arena{};
     if (setjmp(arena.exhausted))
         abort();
     Parts parts = lower_to_parts(&arena, &machine, &kernel);
-    ReferenceResult result = plain::Pipeline(machine, kernel, parts, options).run();
+    ReferenceResult result = plain::Pipeline(machine, kernel, parts, run, options).run();
     arena_free(&arena);
     return result;
 }
