@@ -115,7 +115,7 @@ static int intern(Lowerer *lowerer, Instruction *instruction)
 static Instruction stand_in(const Lowerer *lowerer, const RecordedCode *code, const char *text)
 {
     Instruction instruction = lowerer->stand_ins[code->loads + 2 * code->stores]->instructions[0];
-    instruction.read_count = instruction.write_count = 0;
+    instruction.read_count = instruction.write_count = instruction.dependence_count = 0;
     instruction.text = (char *)text;
     instruction.mnemonic = (char *)text;
     instruction.is_stand_in = true;
