@@ -74,11 +74,13 @@ static int wait_for_store(Replay *replay, const Plan *plan, Instance *load, int6
     const StoreDependence *dependence = replay->next_dependence++;
     const int64_t store = dependence->load - dependence->distance;
     const int64_t distance = sequence - replay->last_parts[store % RECENT_INSTRUCTIONS];
-    if (!plan->machine->mechanisms.memory_dependences || distance + MAX_PARTS > replay->reach)
+    if (!plan->machine->mechanisms.memory_dependences)
         return 0;
     load->delay =
         -(int32_t)smaller(forwarding_gain(plan->machine, dependence->forwards), load->latency);
     load->waits.kinds &= dependence->forwards ? ~bit(ACCESS_LOAD) : ~0U;
+    if (distance + MAX_PARTS > replay->reach)
+        return 0;
     return dependences_on_store(plan->machine, &plan->parts,
                                 replay->path->executed[store].instruction, (int)distance,
                                 dependence->forwards, added);
