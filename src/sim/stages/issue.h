@@ -10,23 +10,36 @@ HOT int class_words(const Simulator *simulator)
     return GENERAL ? simulator->units.class_words : 1;
 }
 
+/* An access that outlasts the timing wheel leaves at its end, and is charged the rest at once. */
+HOT void leave_queues_when_done(Simulator *simulator, const RobEntry *entry, Features features)
+{
+    const Op *op = entry->op;
+    const int64_t beyond =
+        features.replays ? larger(entry->done - simulator->now - simulator->horizon, 0) : 0;
+    if (entry->done > simulator->now)
+        bucket_at(&simulator->window, entry->done - beyond)->queue_entries += op->queue_entries;
+    else
+        simulator->counters.queue_levels -= op->queue_entries;
+    if (RARELY(beyond)) {
+        simulator->counters.tallies->queue_occupancy[0] += beyond * op->work->may_load;
+        simulator->counters.tallies->queue_occupancy[1] += beyond * op->work->may_store;
+    }
+}
+
 /* An instance leaves its buffers, takes its units and completes `latency` cycles later. */
 HOT void start(Simulator *simulator, RobEntry *entry, Features features)
 {
     const Op *op = entry->op;
     Counters *counters = &simulator->counters;
-    const int64_t latency = entry->latency + (features.replays ? entry->delay : 0);
-    entry->done = simulator->now + latency;
+    entry->done = simulator->now + entry->latency + (features.replays ? entry->delay : 0);
+    if (features.replays && RARELY(entry->waits.kinds))
+        request_lines(simulator, entry);
 
     capacity_free(simulator, op, CAPACITY_FREED_AT_ISSUE);
     simulator->cycle.issued_uops += op->uops;
     count_wait(counters, op, WAIT_QUEUED, simulator->now - entry->queued_since);
-    if (features.counts_queues && latency)
-        bucket_at(&simulator->window, entry->done)->queue_entries += op->queue_entries;
-    else if (features.counts_queues)
-        counters->queue_levels -= op->queue_entries;
-    if (features.replays && RARELY(entry->waits.kinds))
-        request_lines(simulator, entry);
+    if (features.counts_queues)
+        leave_queues_when_done(simulator, entry, features);
 
     if (GENERAL) {
         UnitUses taken;

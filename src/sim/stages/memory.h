@@ -23,7 +23,6 @@ static inline void request_lines(Simulator *simulator, RobEntry *entry)
         return;
     entry->delay = (int32_t)smaller(late, INT32_MAX);
     entry->done = now + entry->latency + entry->delay;
-    simulator->counters.tallies->queue_occupancy[0] += entry->delay;
 }
 
 HOT int64_t stores_to_commit(const Simulator *simulator)
