@@ -167,6 +167,7 @@ static void bind_dependence(Simulator *simulator, RobEntry *entry, const Depende
     }
     wait_for(window, producer, entry, dependence->lag,
              (LinkDetail){.kind = through_memory ? LINK_FORWARDING : LINK_PART});
+    detail_of(window, entry)->awaited_stores += through_memory;
     raise_priority(producer, through_memory ? 0 : USERS_MASK);
 }
 
@@ -192,6 +193,8 @@ void resolve_link(Simulator *simulator, const RobEntry *producer, const Link *li
     } else if (detail->kind == LINK_PART || detail->kind == LINK_FORWARDING) {
         dependence_known(simulator, link->consumer, producer, link->lag,
                          detail->kind == LINK_FORWARDING);
+        detail_of(&simulator->window, link->consumer)->awaited_stores -=
+            detail->kind == LINK_FORWARDING;
     } else {
         access_known(simulator, link->consumer, producer, detail->kind);
         detail_of(&simulator->window, link->consumer)->memory_known = simulator->now;

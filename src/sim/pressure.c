@@ -31,22 +31,9 @@ static ResourceMask first_32_resources(const Machine *machine)
     return first;
 }
 
-/* A load may issue in the very cycle of its store's data, so it is held before that store issues.
- */
-static bool waits_only_for_stores(const Window *window, const RobEntry *entry)
-{
-    const Part *part = entry->op->part;
-    int stores = 0;
-    for (int d = 0; d < part->dependence_count; d++) {
-        const int64_t producer = sequence_of(entry->priority) - part->dependences[d].distance;
-        stores += part->dependences[d].through_memory && producer >= window->head &&
-                  entry_at(window, producer)->done == NEVER;
-    }
-    return stores && stores == entry->waiting;
-}
-
 /* An input holds an instruction back if that was dispatched in an earlier cycle, all its producers
- * but forwarding stores have issued, and its units are free. */
+ * but forwarding stores have issued, and its units are free. A load may issue in the very cycle of
+ * its store's data, so it is held before that store issues. */
 static bool is_held_by(Simulator *simulator, const RobEntry *entry, Pressure cause,
                        ResourceMask seen)
 {
@@ -54,9 +41,9 @@ static bool is_held_by(Simulator *simulator, const RobEntry *entry, Pressure cau
     if (cause == PRESSURE_RESOURCE)
         return entry->previous && detail->blocked_by & seen;
     const int64_t due = cause == PRESSURE_REGISTER ? detail->register_due : detail->memory_due;
-    const bool waits = entry->waiting ? cause == PRESSURE_MEMORY &&
-                                            waits_only_for_stores(&simulator->window, entry)
-                                      : due > simulator->now;
+    const bool waits = entry->waiting
+                           ? cause == PRESSURE_MEMORY && detail->awaited_stores == entry->waiting
+                           : due > simulator->now;
     return waits && entry->queued_since < simulator->now &&
            units_suit(&simulator->units, entry->op);
 }

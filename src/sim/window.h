@@ -52,6 +52,7 @@ typedef struct {
     int64_t memory_producer;
     int64_t memory_completion; /* of that producer */
     int64_t memory_known;      /* when the last memory predecessor issued */
+    int awaited_stores;        /* of the producers that have not issued, those through memory */
 } EntryDetail;
 
 typedef enum {
