@@ -19,9 +19,11 @@ target_link_libraries(reference_points llvm_reference)
 if(MCA_SWEEP_SANITIZE)
   add_test(NAME differential COMMAND differential --cases 15)
   add_test(NAME differential_mechanisms COMMAND differential --mechanisms --cases 15)
+  add_test(NAME differential_replays COMMAND differential --replays --cases 10)
 else()
   add_test(NAME differential COMMAND differential --cases 100)
   add_test(NAME differential_mechanisms COMMAND differential --mechanisms --cases 120)
+  add_test(NAME differential_replays COMMAND differential --replays --cases 50)
 endif()
 
 # BHive's blocks are no part of the project. 77 says that the test was skipped.

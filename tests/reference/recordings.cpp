@@ -43,9 +43,10 @@ Piece piece_of(Target *target, const std::string &bytes)
     piece.operation = instruction.operation;
     piece.loads = instruction.may_load || is_string || instruction.operation == OPERATION_POP;
     piece.stores = instruction.may_store || is_string || instruction.operation == OPERATION_PUSH;
-    piece.is_alike_in_loops = kernel->count == 1 && !instruction.is_call && !is_string &&
-                              !instruction.load_barrier && !instruction.store_barrier &&
-                              piece.loads == instruction.may_load &&
+    piece.is_alike_in_loops = kernel->count == 1 &&
+                              !g_str_has_prefix(instruction.mnemonic, "vset") &&
+                              !instruction.is_call && !is_string && !instruction.load_barrier &&
+                              !instruction.store_barrier && piece.loads == instruction.may_load &&
                               piece.stores == instruction.may_store;
     return piece;
 }
