@@ -81,10 +81,12 @@ static DetailedWindow window_of_recording(const Replayed *replayed)
     return window;
 }
 
-static bool only_stretch(void *context, int64_t index, Stretch *stretch)
+static bool give_once(void *context, Stretch *stretch)
 {
-    *stretch = *(Stretch *)context;
-    return index == 0;
+    Stretch *only = context;
+    *stretch = *only;
+    only->path = NULL;
+    return stretch->path;
 }
 
 Outcome replay_as_one_stretch(const Replayed *replayed, const int32_t *sizes,
@@ -94,8 +96,9 @@ Outcome replay_as_one_stretch(const Replayed *replayed, const int32_t *sizes,
                                                : window_of_recording(replayed);
     Stretch stretch = {.path = &window.path, .misses = &window.misses, .weight = 1};
     stretch.retire_cycles = retire_cycles;
-    const RunSample sample = {only_stretch, &stretch, 1, 1, options->iterations};
-    Outcome outcome = *simulator_run_sample(replayed->simulator, sizes, options, &sample);
+    simulator_run_stretches(replayed->simulator, sizes, options,
+                            &(StretchSource){give_once, &stretch, replayed->is_large});
+    Outcome outcome = *simulator_weigh(replayed->simulator, options->iterations, 1, 1);
     Statistics *statistics = &outcome.statistics;
     for (int level = 0; level < CACHE_LEVELS; level++) {
         if (!replayed->machine->mechanisms.caches[level].size)
@@ -111,11 +114,10 @@ Outcome replay_as_one_stretch(const Replayed *replayed, const int32_t *sizes,
 
 Outcome replay_as_swept(const Replayed *replayed, const int32_t *sizes, const RunOptions *options)
 {
-    KernelRunner *runner = kernel_runner_new();
-    const Loaded loaded = {replayed->simulator, replayed->machine, replayed->stock, sizes};
-    const Outcome outcome = *run_kernel(runner, &loaded, options, NULL);
-    kernel_runner_free(runner);
-    return outcome;
+    static KernelRunner *runner; /* It owns the arrays of the outcome. */
+    runner = runner ? runner : kernel_runner_new();
+    const Loaded loaded = {replayed->simulator, replayed->machine, replayed->stock, .sizes = sizes};
+    return *run_kernel(runner, &loaded, options, NULL);
 }
 
 bool ran_in_fast_build(const Simulator *simulator)

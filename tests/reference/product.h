@@ -37,6 +37,7 @@ typedef struct {
     const Machine *machine;
     const Kernel *stock;
     const GArray *accesses; /* NULL for a recording */
+    bool is_large;          /* which takes the general build */
 } Replayed;
 
 /* Runs all of it as one stretch, and fills in the cycle in which each instruction retires. */

@@ -68,11 +68,11 @@ class ReplayComparison
     {
     }
 
-    // The full level takes the observed build, and the others the fast one where that can run.
-    void check(StatisticsLevel level, Random &random, Verdict &verdict)
+    void check(StatisticsLevel level, bool is_large, Random &random, Verdict &verdict)
     {
         RunOptions options = applied.options_for(applied.test.iterations, level);
         options.top_down = level == LEVEL_EVENTS || random.chance(50);
+        replayed.is_large = is_large;
         std::string how = llvm::formatv("level {0}", int(level));
         Outcome outcome{};
         std::string found = check_stretch(applied.machine.sizes, options, outcome);
@@ -83,7 +83,7 @@ class ReplayComparison
             how += ", reused";
             found = check_stretch(sizes.data(), options, outcome);
         }
-        if (found.empty() && applied.kernel->program) {
+        if (found.empty() && applied.kernel->program && !is_large) {
             how += ", as swept";
             found =
                 check_totals(replay_as_swept(&replayed, applied.machine.sizes, &options), options);
@@ -112,7 +112,7 @@ class ReplayComparison
         return found.empty() ? check_totals(outcome, options) : found;
     }
 
-    const Replayed &replayed;
+    Replayed replayed;
     const Applied &applied;
     const plain::Run &run;
     ReferenceResult expected;
@@ -138,7 +138,7 @@ Verdict compare_replay(Simulator *simulator, const Case &test, Random &random)
             ? nullptr
             : accesses_in_footprint(test.kernel.get(), &applied.machine.mechanisms,
                                     random.pick<int>({0, 30, 300}), test.iterations);
-    const Replayed replayed{simulator, &applied.machine, test.kernel.get(), accesses};
+    const Replayed replayed{simulator, &applied.machine, test.kernel.get(), accesses, false};
     const RunOptions options = applied.options_for(test.iterations, LEVEL_SUMMARY);
     Failure failure =
         replay_as_one_stretch(&replayed, applied.machine.sizes, &options, nullptr).failure;
@@ -148,9 +148,13 @@ Verdict compare_replay(Simulator *simulator, const Case &test, Random &random)
     std::unique_ptr<plain::Run> run = plain_run(applied, accesses);
     ReplayComparison comparison(replayed, applied, *run);
     Verdict verdict{"", failure ? STATUS_STUCK : STATUS_GOOD};
-    for (StatisticsLevel level : {LEVEL_SUMMARY, LEVEL_EVENTS, LEVEL_FULL})
+    // The first two take the fast build where that can run, and the last takes the observed one.
+    for (auto [level, is_large] : {std::pair(LEVEL_SUMMARY, false),
+                                   {LEVEL_EVENTS, false},
+                                   {LEVEL_EVENTS, true},
+                                   {LEVEL_FULL, false}})
         if (verdict.difference.empty())
-            comparison.check(level, random, verdict);
+            comparison.check(level, is_large, random, verdict);
     return verdict;
 }
 
@@ -158,7 +162,7 @@ Verdict compare_sampled_counts(Simulator *simulator, const Case &test)
 {
     test.kernel->program->windows = 2;
     Applied applied(simulator, test, Judge::PLAIN_SIMULATOR);
-    const Replayed replayed{simulator, &applied.machine, test.kernel.get(), nullptr};
+    const Replayed replayed{simulator, &applied.machine, test.kernel.get(), nullptr, false};
     const RunOptions options = applied.options_for(1, LEVEL_SUMMARY);
     Outcome outcome = replay_as_swept(&replayed, applied.machine.sizes, &options);
     if (outcome.failure)
@@ -178,7 +182,7 @@ Verdict compare_loop_with_recording(Simulator *simulator, const Case &loop, cons
     const std::vector<Figure> expected = figures_of(statistics, options, as_loop);
 
     Applied applied(simulator, recorded, Judge::LLVM);
-    const Replayed replayed{simulator, &applied.machine, recorded.kernel.get(), nullptr};
+    const Replayed replayed{simulator, &applied.machine, recorded.kernel.get(), nullptr, false};
     statistics = replay_as_swept(&replayed, applied.machine.sizes, &options).statistics;
     if (statistics.status != status)
         return {
