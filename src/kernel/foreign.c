@@ -44,6 +44,8 @@ static const struct {
     {0, "!<arch>\n", false, "an archive", "extract its objects with `ar x`"},
     {0, "!<thin>\n", false, "a thin archive", "give the objects that `ar t` lists"},
     {0, "\x89HDF", false, "an HDF5 file", "`mca-sweep show` reads results"},
+    {0, "\x89MCAREC\n", false, "a recording",
+     "`mca-sweep init` makes a study of its file, which `mca-sweep explain` then profiles"},
     {0, "; ModuleID = ", false, "LLVM IR, as -emit-llvm makes", COMPILE},
     {0, "BC\xC0\xDE", false, "LLVM bitcode, as -flto makes", COMPILE},
     {0, "\xDE\xC0\x17\x0B", false, "LLVM bitcode, as -flto makes", COMPILE},

@@ -115,12 +115,16 @@ char *description_hash(const Description *description)
     hash_text(checksum, description->llvm_version);
     hash_config(checksum, description);
     bool layout_matters = names_mechanism(description->resolved_config);
+    bool has_recorded_weights = strstr(description->resolved_config, "\nhot_loops = ") != NULL;
     for (int i = 0; i < description->kernel_count; i++) {
         hash_text(checksum, description_symbol_name(description, i));
         hash_text(checksum, description->kernel_texts[i]);
         if (layout_matters && description_kernel_layout(description, i) &&
             !description_is_recording(description, i))
             hash_text(checksum, description_kernel_layout(description, i));
+        char weight[NUMBER_TEXT_SIZE];
+        if (has_recorded_weights)
+            hash_text(checksum, format_number(weight, description->weights[i]));
     }
     return g_strdup(g_checksum_get_string(checksum));
 }
