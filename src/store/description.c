@@ -4,6 +4,7 @@
 
 #include "model/parameter.h"
 #include "store/header.h"
+#include "support/text.h"
 
 const char *description_symbol_name(const Description *description, int kernel)
 {
