@@ -1,10 +1,23 @@
 #include "sim/pressure.h"
 
+/* LLVM adds up the blocking resources over all the choices of a cycle. A later look at the same
+ * instance can name fewer, since it stops at the first kind of obstacle. */
+void note_passed_over(Simulator *simulator, const RobEntry *chosen)
+{
+    const Units *units = &simulator->units;
+    for (int c = 0; c < units->class_count; c++) {
+        const RobEntry *queue = &simulator->window.queues[c];
+        if (queue->next != queue && queue->next->priority < chosen->priority)
+            simulator->cycle.passed_over |= units_blocking(units, units->classes[c].example);
+    }
+}
+
 ResourceMask note_blocked_instances(Simulator *simulator)
 {
     const Window *window = &simulator->window;
     const Units *units = &simulator->units;
-    ResourceMask blocked = 0;
+    ResourceMask blocked = simulator->cycle.passed_over;
+    simulator->cycle.passed_over = 0;
     for (int c = 0; c < units->class_count; c++) {
         const RobEntry *queue = &window->queues[c];
         if (queue->next == queue)

@@ -4,7 +4,10 @@
 
 #include "sim/state.h"
 
-/* After issue: what keeps the instances that are left ready. */
+/* Before an instance issues: what keeps those that rank before it. */
+void note_passed_over(Simulator *simulator, const RobEntry *chosen);
+
+/* After issue: what keeps the instances that are left ready, or were passed over. */
 ResourceMask note_blocked_instances(Simulator *simulator);
 
 /* After dispatch. `first_new` is the sequence number at which it began in this cycle. */

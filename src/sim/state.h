@@ -57,6 +57,7 @@ typedef struct {
 typedef struct {
     int64_t issued_uops;
     int64_t retired;
+    ResourceMask passed_over;      /* see note_passed_over */
     int64_t bandwidth;             /* that an in-order core has left */
     int moves[MAX_REGISTER_FILES]; /* eliminated */
 } Cycle;

@@ -26,6 +26,13 @@ else()
   add_test(NAME differential_replays COMMAND differential --replays --cases 50)
 endif()
 
+# A ready instruction is blocked by other resources before a cycle's issues than after them.
+add_test(NAME differential_pressure COMMAND differential --cpu haswell --seed 87 --cases 1)
+
+add_test(NAME differential_recording
+         COMMAND differential --cpu skylake,znver3 --cases 4 --recording
+                 ${PROJECT_SOURCE_DIR}/tests/commands/format-1/walk.trace)
+
 # BHive's blocks are no part of the project. 77 says that the test was skipped.
 add_test(NAME differential_blocks COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/blocks.sh
                                           $<TARGET_FILE:differential>)

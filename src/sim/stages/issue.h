@@ -2,6 +2,7 @@
 #ifndef MCA_SWEEP_SIM_STAGES_ISSUE_H
 #define MCA_SWEEP_SIM_STAGES_ISSUE_H
 
+#include "sim/pressure.h"
 #include "sim/stages/memory.h"
 #include "sim/stages/wake_up.h"
 
@@ -83,6 +84,8 @@ HOT RobEntry *select_next(Simulator *simulator)
     }
     if (!best)
         return NULL;
+    if (OBSERVED && simulator->samples)
+        note_passed_over(simulator, best);
     const Op *op = best->op;
     *ready_word_of(window, op) ^= best->next == best->previous ? op->class_bit : 0;
     leave_queue(best);

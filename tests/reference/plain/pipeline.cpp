@@ -157,6 +157,12 @@ class Pipeline
         cycle.issued_uops -= uops_in_line;
     }
 
+    static bool ranks_before(const Op &op, const Op &other)
+    {
+        return std::pair(op.sequence - op.users, op.sequence) <
+               std::pair(other.sequence - other.users, other.sequence);
+    }
+
     void start_ready_ops()
     {
         for (;;) {
@@ -168,8 +174,7 @@ class Pipeline
                     continue;
                 if (!blocking.count(op.work))
                     blocking[op.work] = units.blocking(*op.work, now);
-                if (blocking[op.work].empty() &&
-                    (!best || op.sequence - op.users < best->sequence - best->users))
+                if (blocking[op.work].empty() && (!best || ranks_before(op, *best)))
                     best = &op;
             }
             if (!best || uops_in_line >= sizes[SIZE_ISSUE_WIDTH]) {
@@ -177,6 +182,9 @@ class Pipeline
                     cycle.blocking.merge(resources);
                 return;
             }
+            for (size_t n = oldest; n < next; n++)
+                if (ops[n].issued == NEVER && ops[n].ready() <= now && ranks_before(ops[n], *best))
+                    cycle.blocking.merge(blocking[ops[n].work]);
             start(*best);
             uops_in_line += best->work->use_count ? best->work->uops : 0;
         }
