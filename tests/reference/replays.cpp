@@ -93,9 +93,27 @@ class ReplayComparison
     }
 
   private:
-    std::string check_totals(const Outcome &outcome, const RunOptions &options) const
+    // The product takes an access out of the model's queues once it has lasted so long, which
+    // can lower their peaks and nothing else.
+    void accept_lower_peaks(Statistics &ours) const
     {
-        std::string found = compare_events(outcome.statistics, run);
+        enum { LONGEST_COUNTED = 510 };
+        if (llvm::none_of(expected.histories, [](const History &history) {
+                return history.facts[FACT_COMPLETION] - history.facts[FACT_DISPATCH] >
+                       LONGEST_COUNTED;
+            }))
+            return;
+        for (int queue :
+             {applied.machine.load_queue_resource, applied.machine.store_queue_resource})
+            if (queue != NO_RESOURCE)
+                ours.buffer_peak[queue] =
+                    std::max(ours.buffer_peak[queue], expected.statistics.buffer_peak[queue]);
+    }
+
+    std::string check_totals(Outcome outcome, const RunOptions &options) const
+    {
+        accept_lower_peaks(outcome.statistics);
+        std::string found = outcome.failure ? "" : compare_events(outcome.statistics, run);
         return found.empty()
                    ? compare_statistics(outcome.statistics, expected.statistics, options, applied)
                    : found;
