@@ -16,7 +16,8 @@ static HostCode *one_instruction(const char *bytes, guint size)
 TEST(endless_code_is_stopped_at_the_time_limit)
 {
     g_autoptr(HostCode) jump_to_itself = one_instruction("\xeb\xfe", 2);
-    g_auto(Stopwatch) stopwatch = {COUNT_CLOCK, .time_limit = 0.05, .agreement = {1, 1, MAX_FRAMES}};
+    g_auto(Stopwatch)
+        stopwatch = {COUNT_CLOCK, .time_limit = 0.05, .agreement = {1, 1, MAX_FRAMES}};
     Measurand measurand = {.code = jump_to_itself};
     measure_together(&stopwatch, &measurand, 1);
     CU_ASSERT(measurand.failure && strstr(measurand.failure, "time limit"));
@@ -27,7 +28,8 @@ TEST(a_perf_counter_can_be_read_inside_the_sandbox)
 {
     g_autoptr(HostCode) add = one_instruction("\x48\x01\xc8", 3);
     g_autoptr(HostCode) multiply = one_instruction("\x48\x0f\xaf\xc1", 4);
-    g_auto(Stopwatch) stopwatch = {COUNT_NANOSECONDS, .time_limit = 20, .agreement = {1, 1, MAX_FRAMES}};
+    g_auto(Stopwatch)
+        stopwatch = {COUNT_NANOSECONDS, .time_limit = 20, .agreement = {1, 1, MAX_FRAMES}};
     Measurand both[] = {{.code = add}, {.code = multiply}};
     measure_together(&stopwatch, both, 2);
     CU_ASSERT_FATAL(!both[0].failure && !both[1].failure);
