@@ -113,6 +113,7 @@ typedef struct {
 
     /* Along all curves, for the suite. */
     double *curve_ratio, *curve_worst_ratio;
+    double curve_error; /* the greatest sampling error of any kernel */
 
     Ranking ranking;
     GArray *pairs; /* of Pair: the suite's, strongest first */

@@ -8,6 +8,7 @@
 #include "report/columns.h"
 #include "report/cycles_table.h"
 #include "report/misses.h"
+#include "report/sampling.h"
 #include "report/top_down.h"
 #include "report/wording.h"
 #include "report/work_table.h"
@@ -342,6 +343,11 @@ static void print_kernels(const Page *page)
     g_autoptr(Columns) table =
         cycles_table(answers, shown == count ? NULL : page->kernels, shown, page->whole);
     columns_print(table, page->screen);
+    if (!has_estimates(answers) && answers->curve_error > 0)
+        print_wrapped(
+            page->screen, 1,
+            "  Points that miss the caches are estimates; the largest 95%% error on a curve is %s",
+            error_word(answers->curve_error).text);
 }
 
 static void print_misses(const Page *page)

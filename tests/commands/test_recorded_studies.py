@@ -58,11 +58,15 @@ def expected(recorded):
     return stored_values(recorded / "out.h5")
 
 
-def test_init_gives_a_study_of_the_core_the_caches_and_the_predictor(run, here):
-    config = run("init", "--cpu", "znver4", "sort.trace").stdout
+def test_init_gives_a_study_of_the_core_the_caches_and_the_predictor(run, program, root, here):
+    section = (root / "docs/recordings.md").read_text().partition("## Simulating a recording")[2]
+    shutil.copy(here / "sort.trace", here / "start.trace")
+    result = subprocess.run(["sh", "-ec", section.partition("```sh\n")[2].partition("```")[0]],
+                            cwd=here, check=True, capture_output=True, text=True,
+                            env={**os.environ, "PATH": f"{program.parent}:{os.environ['PATH']}"})
+    config = (here / "study.ini").read_text()
     assert "\nmodel = hardware\n" in config and "iterations" not in config
-    (here / "study.ini").write_text(config)
-    assert "warning" not in run("study.ini", "--set", "kernels.windows=2").stderr
+    assert "warning" not in result.stderr
     names = {axis["name"] for axis in answers_of(run, "results/study.h5")["parameters"]}
     assert {"rob_size", "prf.int", "l1d.size", "l2.size", "predictor_size"} <= names
     listed = run("params", "--cpu", "znver4", "--model", "hardware", "sort.trace").stdout
@@ -288,6 +292,14 @@ def test_all_leaves_out_what_a_loop_never_meets(run, tmp_path):
     result = run("study.ini", "--dry-run")
     assert "l1d.size: 64K" in result.stdout and not result.stderr
     assert not any(name in result.stdout for name in ("l1i.", "l3.", "predictor", "btb"))
+
+
+def test_the_staircase_is_told_in_sizes_and_as_an_estimate(run, tmp_path):
+    text = run(write(tmp_path, "footprint = 16K, 32K, 64K, 1M",
+                     kernels=f"files = {KERNELS / 'skylake/chase.s'}\niterations = steady")).stdout
+    knee = next(line for line in text.splitlines() if line.startswith("  footprint")).split()
+    assert knee[2:4] == ["<=", "32K"] and knee[-3:] == ["64K", "l1d", "misses"]
+    assert "are estimates" in text and "Cheapest" not in text
 
 
 def test_the_default_cost_prices_no_cache_and_an_unlimited_one(run, tmp_path):
