@@ -59,7 +59,12 @@ static bool run_config(const RunFlags *flags, GError **error)
 {
     const RunRequest *request = &flags->request;
     GError *own = NULL;
-    g_autoptr(Config) config = run_flags_config(flags, &own);
+    /* Rank 0 goes first, so that the rank that is heard is the one that records. */
+    bool is_first = request->ranks->rank == 0;
+    g_autoptr(Config) config = is_first ? run_flags_config(flags, &own) : NULL;
+    if (!no_rank_failed(request, g_steal_pointer(&own), error))
+        return false;
+    config = is_first ? config : run_flags_config(flags, &own);
     if (!no_rank_failed(request, own, error))
         return false;
     if (request->dry)

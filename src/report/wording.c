@@ -54,7 +54,7 @@ Word cycles_word(double cycles)
         return word_of("-");
     if (cycles >= 1e6)
         return cycles < 1e9 ? word_of("%#.4g M", cycles / 1e6) : word_of("%#.4g G", cycles / 1e9);
-    return cycles < 1 ? word_of("%#.3g", cycles) : word_of("%.2f", cycles);
+    return cycles < 1 ? word_of("%#.3g", cycles) : word_of("%.*f", cycles < 1e5 ? 2 : 0, cycles);
 }
 
 Word percent_word(double fraction)
