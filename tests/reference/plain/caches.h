@@ -67,7 +67,7 @@ class Caches
     explicit Caches(const Mechanisms &on);
 
     // Returns the requests that the instruction at this place has to send or to wait for.
-    std::vector<Need> access(int64_t place, AccessKind kind, uint64_t address, int bytes);
+    std::vector<Need> access(int64_t at, AccessKind kind, uint64_t address, int bytes);
 
     // From here on, every line that has been asked for is there.
     void settle();
