@@ -83,10 +83,12 @@ static GBytes *identity_of(const Instruction *it)
     ADD(facts);
     ADD(it->encoding);
     g_byte_array_append(key, (const guint8 *)it->mnemonic, (guint)strlen(it->mnemonic) + 1);
-    for (const Read *read = it->reads; read < it->reads + it->read_count; read++)
+    for (int r = 0; r < it->read_count; r++) {
+        const Read *read = &it->reads[r];
         ADD(((int64_t[]){read->reg, read->independent, (intptr_t)read->advances}));
-    for (const Write *write = it->writes; write < it->writes + it->write_count; write++)
-        ADD(((int[]){write->reg, write->latency, write->writes_zero}));
+    }
+    for (int w = 0; w < it->write_count; w++)
+        ADD(((int[]){it->writes[w].reg, it->writes[w].latency, it->writes[w].writes_zero}));
     for (int u = 0; u < it->model_use_count; u++)
         ADD(it->model_uses[u]);
     for (int m = 0; m < it->memory_operand_count; m++) {
@@ -127,8 +129,10 @@ static void time_call_alone(Instruction *call)
 {
     call->takes_call_latency = false;
     call->latency = MAX(call->info.latency, 1);
-    for (Write *write = call->writes; write < call->writes + call->write_count; write++)
+    for (int w = 0; w < call->write_count; w++) {
+        Write *write = &call->writes[w];
         *write = (Write){write->reg, 1, write->write_resource, .clears_above = write->clears_above};
+    }
 }
 
 static bool is_indirect(const Statement *statement)

@@ -94,10 +94,12 @@ static void describe_dispatch(const Plan *plan, Op *op, int index)
 
 static const Write *early_write_of(const Instruction *work)
 {
-    for (const Write *write = work->writes; write < work->writes + work->write_count; write++)
+    for (int w = 0; w < work->write_count; w++) {
+        const Write *write = &work->writes[w];
         for (int m = 0; m < work->memory_operand_count; m++)
             if (write->reg == work->memory_operands[m].base && write->latency < work->latency)
                 return write;
+    }
     return NULL;
 }
 
