@@ -240,12 +240,22 @@ static bool has_named_function(const GArray *functions)
     return functions->len > 1 || (functions->len && g_array_index(functions, Function, 0).name);
 }
 
-/* Text with code around a loop is a function, even without a name. */
+static bool ends_in_branch_to_start(const Graph *graph)
+{
+    for (int edge = graph->in.start[0]; edge < graph->in.start[1]; edge++)
+        if (graph->in.nodes[edge] == graph->count - 1)
+            return true;
+    return false;
+}
+
+/* Text with code around a loop is a function, even without a name. Text that is all one loop is
+ * the body that its author meant, whatever loops it holds. */
 static bool has_code_around_loop(const Source *source)
 {
     g_autoptr(Graph) graph = graph_new(source, 0, listing_count(source->listing));
     g_autoptr(GArray) loops = innermost_loops(graph);
-    return loops->len > 0 && (int)g_array_index(loops, Loop, 0).body->len < graph->count;
+    return loops->len > 0 && (int)g_array_index(loops, Loop, 0).body->len < graph->count &&
+           !ends_in_branch_to_start(graph);
 }
 
 bool is_whole_program(const Source *source)
@@ -257,12 +267,19 @@ bool is_whole_program(const Source *source)
 static GPtrArray *unmarked_fragments(const Source *source, const GArray *functions)
 {
     GPtrArray *fragments = fragment_array_new();
-    bool is_snippet = (source->form == FORM_BARE_DISASSEMBLY ||
-                       (source->form == FORM_ASSEMBLY && !has_named_function(functions))) &&
-                      !has_code_around_loop(source);
+    bool is_nameless = source->form == FORM_ASSEMBLY && !has_named_function(functions);
+    bool is_snippet =
+        (is_nameless || source->form == FORM_BARE_DISASSEMBLY) && !has_code_around_loop(source);
     guint loops = 0;
     for (guint i = 0; !is_snippet && i < functions->len; i++)
         loops += add_loops(source, &g_array_index(functions, Function, i), fragments);
+    if (is_nameless && loops > 0) {
+        Fragment *first = fragments->pdata[0];
+        first->takes_stem = loops == 1;
+        note(source->notes, first->line,
+             "the code around a loop is left out; to simulate all of it as one body, put it "
+             "between LLVM-MCA-BEGIN and LLVM-MCA-END comments");
+    }
     bool is_compiled = has_named_function(functions) && has_return(source) &&
                        (has_declared_function(source) || source->form != FORM_ASSEMBLY);
     is_compiled = is_compiled || listing_is_excerpt(source->listing);

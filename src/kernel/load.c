@@ -18,6 +18,7 @@ typedef struct {
     Selection *selection; /* or NULL */
     Selection *exclusion; /* or NULL */
     bool has_excerpt;
+    bool has_variants; /* some file was compiled for each */
     bool has_excluded;
     GPtrArray *barren; /* why each file that gave no kernel gave none */
     Scratch scratch;
@@ -120,7 +121,8 @@ static void choose_fragments(Loader *loader, const Input *input, const Source *s
     bool has_any = false;
     for (guint i = 0; i < fragments->len; i++) {
         Fragment *fragment = fragments->pdata[i];
-        g_autofree char *name = unique_name(loader->name_counts, input, fragment->name);
+        g_autofree char *name =
+            unique_name(loader->name_counts, input, fragment->takes_stem ? NULL : fragment->name);
         g_autofree char *symbol_name =
             unique_name(loader->symbol_counts, input,
                         fragment->symbol_name ? fragment->symbol_name : fragment->name);
@@ -185,6 +187,7 @@ static bool load_input(Loader *loader, Input input, GError **error)
         selection_enter_file(loader->selection, input.bytes, input.length);
     if (loader->exclusion)
         selection_enter_file(loader->exclusion, input.bytes, input.length);
+    loader->has_variants |= has_variants;
     bool loaded = true;
     for (int i = 0; loaded && i < (has_variants ? options->variant_count : 1); i++) {
         g_auto(Source) source = {.target = loader->target,
@@ -291,6 +294,10 @@ static GPtrArray *finish(Loader *loader, GError **error)
     if (loader->exclusion && !loader->has_excerpt &&
         !selection_check(loader->exclusion, origin, loader->warnings, error))
         return NULL;
+    if (loader->options->variant_count > 0 && !loader->has_variants)
+        g_ptr_array_add(loader->warnings,
+                        g_strdup("the variants change nothing, since no file is a source to "
+                                 "compile; give the source in place of its assembly or object"));
     if (!loader->kernels->len && loader->has_excluded) {
         fail(error, ERROR_USAGE, "%s: every kernel is excluded; exclude fewer", origin);
         return NULL;

@@ -62,6 +62,7 @@ typedef struct {
     GArray *body;      /* of a loop: its statements, off the path too; or NULL */
     int height;        /* how deep loops are nested in it */
     bool is_outer;
+    bool takes_stem;  /* the only loop of a snippet, whose name it keeps */
     bool is_wrapper;  /* a function whose loops were outlined */
     bool is_recorded; /* a path that ran, on which a call with a given latency is followed */
     bool marked;

@@ -302,7 +302,7 @@ prod:
         ret
 STEP equ 01h
 """),
-    "julia-old": (X86, "1", """\
+    "julia-old": (X86, "", """\
 julia> @code_native prod(v)
 \t.text
 ; ┌ @ REPL[1]:1 within `prod'
@@ -362,9 +362,9 @@ ret
 """),
     "cut-aarch64": (ARM, "prod:1", "0000000000000ad0 <prod>:\nmov x3, #0x1\nldr x2, [x0], #8\n"
                     "mul x3, x3, x2\nsubs x1, x1, #0x1\nb.ne ad4 <prod+0x4>  // b.any\nret\n"),
-    "semicolons": (X86, "1", "xor eax, eax ; 0% done\nL: imul rdx, [rdi+rax*8]\n; shl rdx, 1\n"
+    "semicolons": (X86, "", "xor eax, eax ; 0% done\nL: imul rdx, [rdi+rax*8]\n; shl rdx, 1\n"
                    "add rax, 1 ; inc rdx\ncmp rax, rsi\njne L\n"),
-    "semicolons-aarch64": (ARM, "1", "; the product\nmov x3, #1\nL: ldr x2, [x0], #8 ; the next\n"
+    "semicolons-aarch64": (ARM, "", "; the product\nmov x3, #1\nL: ldr x2, [x0], #8 ; the next\n"
                            "mul x3, x3, x2\n; add x3, x3, x2\nsubs x1, x1, #1\nb.ne L\n"),
     "rust-generic-label": (X86, "<V as P>::prod::<u8>:1", f"<V as P>::prod::<u8>:\n{X86[1]}ret\n"),
     "rust-array-label": (X86, "p::prod<[u8; 4]>:1", "p::prod<[u8; 4]>:\n.L1:\n"
@@ -404,7 +404,7 @@ def test_a_paste_gives_its_loop(read, sample):
     saved = "\ufeff" + "".join(f"\x1b[1m{line}\x1b[0m \r\n" for line in text.splitlines())
     for form in (text, saved, textwrap.indent(text.expandtabs(), "    ").replace("\n", "\n\n")):
         result = read(form, cpu)
-        assert kernels_of(result) == [(f"k:{name}", counts, mnemonics)]
+        assert kernels_of(result) == [(f"k:{name}".rstrip(":"), counts, mnemonics)]
         assert "missed" not in result.stderr and "guessed" not in result.stderr
 
 
@@ -470,7 +470,7 @@ def test_a_semicolon_still_separates_statements_for_gnu_as(read):
 def test_the_end_of_a_low_overhead_loop_is_left_out(read, end):
     result = read(f"dls lr, r1\n1: eors r1, r2\n{end}\nbx lr\n", "cortex-m55", "--triple",
                   "thumbv8.1m.main-none-eabihf")
-    assert kernels_of(result) == [("k:1", ["1", "1"], ["eors"])] and "left out" in result.stderr
+    assert kernels_of(result) == [("k", ["1", "1"], ["eors"])] and "left out" in result.stderr
 
 
 @pytest.mark.parametrize("text, warning", [

@@ -56,7 +56,9 @@ TEST(a_switch_stays_inside_its_loop)
 TEST(a_snippet_is_one_kernel_unless_it_has_code_around_a_loop)
 {
     CU_ASSERT(is(loops_in("top: js on\nneg %r8\non: inc %r9\njne top\n"), "k=js,negq,incq,jne"));
-    CU_ASSERT(is(loops_in("neg %r8\ntop: inc %r9\njne top\n"), "k:1=incq,jne"));
+    CU_ASSERT(is(loops_in("neg %r8\ntop: inc %r9\njne top\n"), "k=incq,jne"));
+    CU_ASSERT(is(loops_in("a: inc %r9\njne a\nb: dec %r9\njne b\n"), "k:1=incq,jne k:2=decq,jne"));
+    CU_ASSERT(is(loops_in("a: neg %r8\nb: inc %r9\njne b\njs a\n"), "k=negq,incq,jne,js"));
 }
 
 TEST(a_delay_slot_belongs_to_its_loop)

@@ -50,8 +50,8 @@ TEST(labels_and_literals_are_read_as_gnu_as_reads_them)
         is(load("cortex-a55", ".globl f\nf: neg x1, x1\n1: subs x0, x0, #0b11\nb.ne 1b\nret\n")
                ->outline,
            "k:f:1=subs,b.ne"));
-    CU_ASSERT(is(load("sifive-u74", "10: mul a0, a0, a1\nbnez a0, 10b\nj 2f\n")->outline,
-                 "k:1=mul,bnez"));
+    CU_ASSERT(
+        is(load("sifive-u74", "10: mul a0, a0, a1\nbnez a0, 10b\nj 2f\n")->outline, "k=mul,bnez"));
 }
 
 TEST(encoded_instructions_are_decoded)
