@@ -171,14 +171,16 @@ static bool run_compiler(const Compilation *compilation, Outcome *outcome, GErro
                  problem->message));
 }
 
-/* Most systems have one compiler for Fortran or Rust, and it is often older than the CPU. */
+/* Most systems have one compiler for Fortran or Rust, and it is often older than the CPU. So is
+ * the gcc that a variant sets against clang. */
 static bool retry_for_older_cpu(Compilation *compilation, Outcome *outcome, GError **error)
 {
     const Source *source = compilation->source;
+    bool is_rival = compilation->variant && !strstr(outcome->command->pdata[0], "clang");
     bool is_unknown =
         source->language == LANGUAGE_RUST
             ? target_is(source->target, "X86") && strstr(outcome->messages, UNKNOWN_TO_LLVM)
-            : source->language == LANGUAGE_FORTRAN && refuses_cpu(outcome->messages);
+            : (source->language == LANGUAGE_FORTRAN || is_rival) && refuses_cpu(outcome->messages);
     if (!outcome->status || !is_unknown)
         return true;
     compilation->cpu_flag = generic_cpu_flag(source->target);

@@ -159,6 +159,18 @@ static void mark_wrappers(GPtrArray *fragments)
     }
 }
 
+/* We ask rustc for dead code, and so also get a copy of each function of its library that it has
+ * inlined everywhere. */
+static bool is_unused_library_copy(const Source *source, const Fragment *fragment)
+{
+    if (source->language != LANGUAGE_RUST || fragment->marked || fragment->needs_selection ||
+        !matches("^(<((core|std|alloc)::.*|\\w+) as )?(core|std|alloc)::", fragment->source_name))
+        return false;
+    g_autofree char *symbol = g_regex_escape_string(fragment->function, -1);
+    g_autofree char *use = g_strconcat("^(\t([a-z]|\\.set\\b).*|\\S+ = )", symbol, NULL);
+    return !g_regex_match_simple(use, source->text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
 void name_fragments(const Source *source, GPtrArray *fragments)
 {
     NameStyle style = is_fortran(source, fragments) ? NAME_FORTRAN : NAME_SHORT;
@@ -180,6 +192,7 @@ void name_fragments(const Source *source, GPtrArray *fragments)
         GString *source_name = g_string_new(owner_name ? owner_name : fragment->owner);
         drop_copy_suffix(source_name);
         fragment->source_name = g_string_free(source_name, false);
+        fragment->needs_selection |= is_unused_library_copy(source, fragment);
         if (fragment->marked || !fragment->name || g_str_equal(name, fragment->function))
             continue;
         fragment->symbol_name = fragment->name;

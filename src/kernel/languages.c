@@ -77,20 +77,35 @@ static bool is_for_host(const Target *target)
     return g_str_equal(ours, theirs);
 }
 
-/* A gfortran compiles for one architecture only. */
+/* A gcc compiles for one architecture, and those for the others have a prefix. */
+static char *compiler_for(const Target *target, const char *name)
+{
+    if (is_for_host(target) || !matches("^(gcc|g\\+\\+|gfortran)(-\\d+)?$", name))
+        return g_strdup(name);
+    g_autofree char *arch = arch_of(target_machine(target)->triple);
+    return g_strconcat(arch, "-linux-gnu-", name, NULL);
+}
+
 static char *default_compiler(const Source *source)
 {
     const char *const *names = LANGUAGES[source->language].compilers;
-    g_autofree char *arch = arch_of(target_machine(source->target)->triple);
-    g_autofree char *first = source->language == LANGUAGE_FORTRAN && !is_for_host(source->target)
-                                 ? g_strconcat(arch, "-linux-gnu-", names[0], NULL)
-                                 : g_strdup(names[0]);
+    g_autofree char *first = compiler_for(source->target, names[0]);
     if (is_installed(first))
         return g_steal_pointer(&first);
     for (names++; *names; names++)
         if (is_installed(*names))
             return g_strdup(*names);
     return g_steal_pointer(&first);
+}
+
+/* So that one variant, such as "gcc -O3", serves CPUs of several architectures. */
+static void prefer_cross_compiler(GPtrArray *command, const Target *target)
+{
+    g_autofree char *cross = compiler_for(target, command->pdata[0]);
+    if (!is_installed(cross))
+        return;
+    g_free(command->pdata[0]);
+    command->pdata[0] = g_steal_pointer(&cross);
 }
 
 /* Quotes group words as in a shell, but nothing is expanded. */
@@ -196,6 +211,23 @@ static void add_rustc_flags(GPtrArray *command, const GPtrArray *flags,
         g_ptr_array_add(command, g_strconcat("--crate-name=", stem, NULL));
 }
 
+/* With -flto a compiler leaves the making of code to the linker. rustc has its own spelling of
+ * the levels. */
+static void adapt_flags(GPtrArray *flags, const Source *source)
+{
+    for (guint i = flags->len; i-- > 0;) {
+        char *flag = flags->pdata[i];
+        if (matches("^-flto(=|$)", flag)) {
+            note(source->notes, 0,
+                 "-flto is left out, since no code is made with it until linking");
+            g_ptr_array_remove_index(flags, i);
+        } else if (source->language == LANGUAGE_RUST && matches("^-O[0-3sz]$", flag)) {
+            flags->pdata[i] = g_strconcat("-Copt-level=", flag + strlen("-O"), NULL);
+            g_free(flag);
+        }
+    }
+}
+
 GPtrArray *compiler_command(const Compilation *compilation, GError **error)
 {
     const Source *source = compilation->source;
@@ -214,7 +246,9 @@ GPtrArray *compiler_command(const Compilation *compilation, GError **error)
         return NULL;
     if (!command->len)
         g_ptr_array_add(command, default_compiler(source));
+    prefer_cross_compiler(command, source->target);
     g_ptr_array_extend_and_steal(flags, g_steal_pointer(&own));
+    adapt_flags(flags, source);
 
     if (source->language == LANGUAGE_RUST)
         add_rustc_flags(command, flags, compilation);

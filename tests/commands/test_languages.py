@@ -107,6 +107,37 @@ def test_rust_keeps_small_and_private_functions(kernels):
 
 
 @needs("rustc")
+def test_rust_takes_levels_as_c_does_and_hides_its_unused_library(kernels):
+    source = {"k.rs": "pub fn sum(x: &[u32]) -> u64 { x.iter().map(|&v| v as u64).sum() }\n"}
+    found = kernels(source, "--variant", "wide=-O3", "--variant", "small=-O1")
+    assert {name.split("@")[1] for name, body in found.items() if "vpaddq" in body} == {"wide"}
+    assert all(name.startswith("k:k::sum:") for name in found if name.endswith("@wide"))
+    assert any("core::" in name for name in kernels(source, "--select", "*"))
+    assert any("core::" in name for name in kernels(source, "--cflags=-O0"))
+
+
+SCALE = {"k.c": "void scale(float *a, long n) { for (long i = 0; i < n; i++) a[i] *= 3; }\n"}
+
+
+@needs("clang-22")
+def test_link_time_optimisation_is_left_out(kernels):
+    assert kernels(SCALE) == kernels(SCALE, "--cflags=-flto=thin")
+    assert "-flto is left out" in kernels.result.stderr
+
+
+@needs("x86_64-linux-gnu-gcc")
+@needs("aarch64-linux-gnu-gcc")
+@pytest.mark.parametrize("cpu, multiply", [("znver5", "vmulps"), ("cortex-a76", "fmul")])
+def test_a_variant_of_gcc_serves_any_architecture_and_new_cpus(kernels, cpu, multiply):
+    assert multiply in kernels(SCALE, "--variant", "g=gcc -O3", cpu=cpu)["k:scale:1@g"]
+
+
+def test_variants_of_assembly_are_not_passed_over_in_silence(kernels):
+    assert kernels({"k.s": "incq %rax\n"}, "--variant", "a=-O3") == {"k": ["incq"]}
+    assert "the variants change nothing" in kernels.result.stderr
+
+
+@needs("rustc")
 def test_a_cpu_newer_than_rustc(kernels, tmp_path):
     old = tmp_path / "old-rustc"
     old.write_text('#!/bin/sh\ncase "$*" in *znver5*) echo "it is not a recognized processor" >&2;'
