@@ -126,6 +126,18 @@ static void print_details(const Standings *standings, int index, FILE *out)
         print_wrapped(screen_of(out), G_MAXINT, "  ? %s", shared);
 }
 
+static bool waits_for_memory(const Standings *standings, int entrant, int variant)
+{
+    for (guint i = 0; i < standings->rows->len; i++) {
+        const Standing *row = row_at(standings, i);
+        const char *limit = limit_of(entrant_of(standings, row), row);
+        if (row->entrant == entrant && row->variant == variant &&
+            !(limit && g_str_has_prefix(limit, "memory")))
+            return false;
+    }
+    return true;
+}
+
 static void print_podiums(const Standings *standings, FILE *out)
 {
     const char *gap = "\n";
@@ -150,6 +162,11 @@ static void print_podiums(const Standings *standings, FILE *out)
         print_wrapped(screen_of(out), G_MAXINT, "Best on %s: %s%s",
                       standings->entrants[e].study->cpu, text->str,
                       podium.is_doubted ? "  ? with doubts" : "");
+        if (podium.runner_up != NOWHERE && waits_for_memory(standings, e, podium.runner_up) &&
+            waits_for_memory(standings, e, g_array_index(podium.best, int, 0)))
+            print_wrapped(screen_of(out), G_MAXINT, "  ? %s",
+                          "both wait for memory, and each pointer counts as an array of its own, "
+                          "so the margin may not be real");
         gap = "";
     }
 }

@@ -293,6 +293,33 @@ def test_rank(run, tmp_path):
     assert "Best on cortex-a55: plain" in page
 
 
+@needs_clang
+def test_a_remainder_is_doubted_when_its_main_loop_is_skipped(run, tmp_path):
+    (tmp_path / "k.c").write_text(SAXPY)
+    ranked = run("rank", "--json", "--cpu=skylake", "--variant=fits=-O3", "k.c",
+                 "--variant=wide=-O3 -march=skylake-avx512 -mprefer-vector-width=512")
+    doubts = {row["variant"]: " ".join(row["doubts"]) for row in json.loads(ranked.stdout)["rows"]}
+    assert "that loop's remainder" in doubts["wide"] and not doubts["fits"]
+
+
+@needs_clang
+def test_a_margin_between_loops_that_wait_for_memory_is_doubted(run, tmp_path):
+    (tmp_path / "k.c").write_text("void f(double *restrict a, double *b, long n)\n"
+                                  "{ for (long i = 0; i < n; i++) a[i] = b[i] + MORE; }\n")
+    call = ["rank", "--cpu=skylake", "--variant=one=-DMORE=1", "--variant=two=-DMORE=b[i+n]", "k.c"]
+    assert "both wait for memory" in run(*call, "--set=footprint=1G").stdout
+    assert "both wait for memory" not in run(*call).stdout
+
+
+def test_the_only_loop_of_a_snippet_keeps_its_name(run, run_in, tmp_path):
+    text = "divsd %xmm1, %xmm0\n" + loop("imulq %rax, %rax; decq %rcx", "jne") + "ret\n"
+    path = study(run_in, tmp_path, {"k.s": text})
+    for name in ("k", "k:1"):
+        row, = csv.DictReader(io.StringIO(run("export", path, "--kernel", name).stdout))
+        assert (row["kernel"], float(row["cycles_per_iteration"])) == ("k", 3)
+    assert "around a loop is left out" in run("kernels", "--cpu=skylake", "k.s").stderr
+
+
 def test_rank_says_where_memory_is_the_limit(run, tmp_path):
     chain = loop("vaddss (%rdi), %xmm0, %xmm0; addq $4, %rdi; cmpq %rdi, %rsi", "jne")
     (tmp_path / "chain.s").write_text(chain)

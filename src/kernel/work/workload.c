@@ -272,6 +272,18 @@ static Kernel *lower_unchosen(const Source *source, const Fragment *fragment)
     return unsupported->len ? NULL : g_steal_pointer(&kernel);
 }
 
+/* The loop that was skipped may be the main one, with instructions too wide for the CPU. */
+static void doubt_main_loops(const GArray *loops)
+{
+    for (guint i = 0; i < loops->len; i++) {
+        Kernel *kernel = g_array_index(loops, LoopCopy, i).kernel;
+        if (kernel->workload.role == ROLE_MAIN)
+            doubts_add(&kernel->doubts, DOUBT_WORK, NO_INSTRUCTION,
+                       "the model lacks an instruction of another loop in its function, so this "
+                       "may be only that loop's remainder");
+    }
+}
+
 static void count_function(const Source *source, Fragment *const *fragments, guint count,
                            GHashTable *kernels)
 {
@@ -280,15 +292,17 @@ static void count_function(const Source *source, Fragment *const *fragments, gui
         leader->name && leader->function_end ? routes_of(source, leader) : (Routes){0};
     g_autoptr(GArray) loops = g_array_new(false, false, sizeof(LoopCopy));
     g_autoptr(GPtrArray) origins = g_ptr_array_new();
-    bool has_wide_loop = false;
+    bool has_wide_loop = false, has_skipped_loop = false;
     g_autoptr(GPtrArray) unchosen = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
     for (guint i = 0; i < count; i++) {
         Kernel *kernel = g_hash_table_lookup(kernels, fragments[i]);
         if (!kernel && is_found_loop(fragments[i]) &&
             (kernel = lower_unchosen(source, fragments[i])))
             g_ptr_array_add(unchosen, kernel);
-        if (!kernel || kernel->count == 0)
+        if (!kernel || kernel->count == 0) {
+            has_skipped_loop |= is_found_loop(fragments[i]);
             continue;
+        }
         LoopCopy loop = count_fragment(source, &routes, fragments[i], kernel, false);
         if (loop.node == UNREACHED || !is_found_loop(fragments[i]))
             continue;
@@ -303,6 +317,8 @@ static void count_function(const Source *source, Fragment *const *fragments, gui
             *loop = count_fragment(source, &routes, origins->pdata[i], loop->kernel, true);
     }
     assign_roles(routes.graph, (const LoopCopy *)loops->data, (int)loops->len);
+    if (has_skipped_loop)
+        doubt_main_loops(loops);
 }
 
 void count_work(const Source *source, const GPtrArray *fragments, const GPtrArray *chosen,
