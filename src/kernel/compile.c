@@ -67,7 +67,7 @@ static char *follow_line_markers(Source *source, const char *text)
 static bool refuses_cpu(const char *messages)
 {
     g_autofree char *first = g_strndup(messages, MIN(strcspn(messages, "\n"), 500));
-    return matches("unknown target CPU|invalid arch name|(bad|unknown|unsupported|unrecognized|"
+    return matches("unknown (target )?CPU|invalid arch name|(bad|unknown|unsupported|unrecognized|"
                    "invalid) .*-m(arch|cpu|tune)",
                    first);
 }

@@ -8,10 +8,11 @@
 #include "report/wording.h"
 #include "support/text.h"
 
+/* An @ may also be in a file's name, or before a symbol's version, as in libm:exp@@V2:1. */
 const char *variant_of_kernel(const char *name)
 {
     const char *at = strrchr(name, '@');
-    return at ? at + 1 : NULL;
+    return at && !strchr(at, ':') && (at == name || at[-1] != '@') ? at + 1 : NULL;
 }
 
 const char *function_of_kernel(const Description *study, int kernel)

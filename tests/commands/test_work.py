@@ -320,6 +320,13 @@ def test_the_only_loop_of_a_snippet_keeps_its_name(run, run_in, tmp_path):
     assert "around a loop is left out" in run("kernels", "--cpu=skylake", "k.s").stderr
 
 
+@needs_clang
+def test_an_at_sign_in_a_name_is_no_variant(run, tmp_path):
+    (tmp_path / "k@2.c").write_text(SAXPY)
+    rows = json.loads(run("rank", "--json", "--cpu=skylake", "k@2.c").stdout)["rows"]
+    assert [(row["variant"], row["elements"]) for row in rows] == [(None, 32)]
+
+
 def test_rank_says_where_memory_is_the_limit(run, tmp_path):
     chain = loop("vaddss (%rdi), %xmm0, %xmm0; addq $4, %rdi; cmpq %rdi, %rsi", "jne")
     (tmp_path / "chain.s").write_text(chain)
@@ -333,7 +340,7 @@ def test_rank_says_where_memory_is_the_limit(run, tmp_path):
     near, middle, far = ranked("16K"), ranked("2M"), ranked("1G")
     assert [rows[0]["limit"] for rows in (near, middle, far)] == ["dependencies"] * 3
     assert "memory" not in near[1]["limit"]
-    assert (middle[1]["limit"], far[1]["limit"]) == ("memory: l3 cache", "memory")
+    assert (middle[1]["limit"], far[1]["limit"]) == ("memory: l3", "memory: main memory")
     assert near[1]["cycles_per_element"] < middle[1]["cycles_per_element"] < \
         far[1]["cycles_per_element"]
 
