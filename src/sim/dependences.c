@@ -76,10 +76,8 @@ Dependency memory_dependency(const EntryDetail *detail)
 static void wait_for(Window *window, RobEntry *producer, RobEntry *entry, int64_t lag,
                      LinkDetail detail)
 {
-    Link *link = first_free_link(window);
-    link_consumer(link, producer, entry, lag);
+    const Link *link = link_consumer(window, producer, entry, lag);
     window->link_details[link - window->links] = detail;
-    window->free_link = link + 1;
     entry->waiting++;
 }
 

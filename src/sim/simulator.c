@@ -111,7 +111,6 @@ static void reserve_window(Simulator *simulator, int64_t in_flight)
                        .queues = ARENA_RAW_ARRAY(arena, RobEntry, classes),
                        .ready_classes = ARENA_ARRAY(arena, uint64_t, simulator->units.class_words),
                        .sequences = ARENA_RAW_ARRAY(arena, int64_t, entries)};
-    window->wrap_link = window->links + links - most_links;
 }
 
 /* Memory is taken before the first cycle, and kept for later runs that need no more. */
@@ -160,7 +159,8 @@ static void reset_window(Simulator *simulator)
 {
     Window *window = &simulator->window;
     window->head = window->tail = 0;
-    window->free_link = window->links;
+    window->free_links = NULL;
+    window->unused_link = window->links;
     memset(window->wheel, 0, sizeof(Bucket) * (size_t)(window->wheel_mask + 1));
     memset(window->ready_classes, 0, sizeof(uint64_t) * (size_t)simulator->units.class_words);
     for (int c = 0; c < simulator->units.class_count; c++)

@@ -183,6 +183,8 @@ void units_make_cache(Units *units, Arena *arena)
 {
     const int bits = (int)larger(count_bits(units->all), 1);
     const int cache_bits = (int)smaller(bits, MAX_CACHE_BITS);
+    FOR_EACH_BIT (unit, units->all & ~units->flags)
+        units->unkeyed |= units->units[unit].groups ? 0 : bit(unit);
     units->class_words = (units->class_count + 63) / 64;
     units->cache_shift = 64 - cache_bits;
     units->cache_multiplier = bits == cache_bits ? bit(units->cache_shift) : GOLDEN_RATIO;
@@ -264,14 +266,14 @@ ResourceMask units_blocking(const Units *units, const Instruction *instruction)
     return blocking || !instruction->overlapping_groups ? blocking : dry_run(units, instruction);
 }
 
-void units_fill_cache(const Units *units, uint64_t *entry, int word, uint64_t wanted)
+void units_fill_cache(const Units *units, uint64_t *entry, UnitMask key, int word, uint64_t wanted)
 {
     uint64_t *issuable = entry + 1, *unasked = issuable + units->class_words;
-    for (int w = 0; entry[0] != units->free && w < units->class_words; w++) {
+    for (int w = 0; entry[0] != key && w < units->class_words; w++) {
         issuable[w] = 0;
         unasked[w] = UINT64_MAX;
     }
-    entry[0] = units->free;
+    entry[0] = key;
     FOR_EACH_BIT (place, wanted & unasked[word])
         if (!units_blocking(units, units->classes[64 * (uint64_t)word + place].example))
             issuable[word] |= bit(place);

@@ -98,6 +98,8 @@ typedef struct {
     /* For states of `free`: the state, the classes that are known to issue in it, and those that
      * nobody has asked about. A large core has too many states to work each out in full. */
     uint64_t *cache;
+    UnitMask
+        unkeyed; /* of a resource in no group, all but the flag: it only matters if any is free */
     uint64_t cache_multiplier;
     int cache_shift;
 } Units;
@@ -111,7 +113,7 @@ void units_reset(Units *units);
 
 /* The resources that keep the instruction from issuing now; 0 if it can. */
 ResourceMask units_blocking(const Units *units, const Instruction *instruction);
-void units_fill_cache(const Units *units, uint64_t *entry, int word, uint64_t wanted);
+void units_fill_cache(const Units *units, uint64_t *entry, UnitMask key, int word, uint64_t wanted);
 
 /* A mask that depends only on how many units of each resource `mask` has, and not on which. */
 UnitMask units_anonymous(const Units *units, UnitMask mask);
@@ -131,10 +133,12 @@ HOT UnitMask units_open(const Units *units)
 /* Those of the wanted classes, in one word of a set, that can issue now. */
 HOT uint64_t units_issuable(Units *units, int class_words, int word, uint64_t wanted)
 {
-    const uint64_t place = units->free * units->cache_multiplier >> units->cache_shift;
+    const UnitMask unkeyed = units->unkeyed;
+    const UnitMask key = (((units->free & unkeyed) + unkeyed) | units->free) & ~unkeyed;
+    const uint64_t place = key * units->cache_multiplier >> units->cache_shift;
     uint64_t *entry = units->cache + place * (uint64_t)(1 + 2 * class_words);
-    if (RARELY((entry[0] ^ units->free) | (entry[1 + class_words + word] & wanted)))
-        units_fill_cache(units, entry, word, wanted);
+    if (RARELY((entry[0] ^ key) | (entry[1 + class_words + word] & wanted)))
+        units_fill_cache(units, entry, key, word, wanted);
     return entry[1 + word] & wanted;
 }
 

@@ -86,9 +86,9 @@ typedef struct {
     EntryDetail *details;
     UnitUse *unit_uses; /* Plan.most_uses for each entry, kept until its instruction has issued */
 
-    Link *links; /* a ring, used in the order of dispatch */
-    Link *free_link;
-    Link *wrap_link; /* the last at which an instance's links may begin */
+    Link *links;
+    Link *free_links;  /* a stack, so that the same few stay in the host's cache */
+    Link *unused_link; /* the first that this run has not taken yet */
     LinkDetail *link_details;
     int64_t link_count;
 
@@ -149,17 +149,17 @@ HOT void raise_priority(RobEntry *entry, int64_t gain)
     }
 }
 
-HOT Link *first_free_link(const Window *window)
+HOT Link *link_consumer(Window *window, RobEntry *producer, RobEntry *consumer, int64_t lag)
 {
-    return window->free_link > window->wrap_link ? window->links : window->free_link;
-}
-
-HOT void link_consumer(Link *link, RobEntry *producer, RobEntry *consumer, int64_t lag)
-{
+    Link *link = window->free_links;
+    if (RARELY(!link))
+        link = window->unused_link++;
+    else
+        window->free_links = link->next;
     link->next = producer->consumers;
     link->consumer = consumer;
     link->lag = (int32_t)lag;
-    producer->consumers = link;
+    return producer->consumers = link;
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "sim/loop.h"
+#include "sim/replay/twins.h"
 #include "sim/state.h"
 
 enum {
@@ -25,11 +26,16 @@ void replay_load(Replay *replay, Plan *plan, Arena *arena)
     replay->slots = has_edges ? slots_load(plan, arena) : (Slots){0};
     replay->recipes = ARENA_RAW_ARRAY(arena, Recipe, plan->count);
     replay->most_edges = 0;
+    const Op **twins = has_edges && plan->kernel->program ? find_twins(plan, arena) : NULL;
     for (int i = 0, edges = 0; i < plan->count; i++) {
         const Part *part = plan->ops[i].part;
         const SlotUses *uses = has_edges ? &replay->slots.uses[i] : &(SlotUses){0};
-        replay->recipes[i] = (Recipe){*uses, &plan->ops[i], part->dependences,
-                                      part->dependence_count, plan->ops[i].work->latency};
+        replay->recipes[i] = (Recipe){*uses,
+                                      &plan->ops[i],
+                                      twins ? twins[i] : &plan->ops[i],
+                                      part->dependences,
+                                      part->dependence_count,
+                                      plan->ops[i].work->latency};
         edges = (part->position ? edges : ADDED_DEPENDENCES) + part->dependence_count +
                 (int)(uses->reads_end - uses->reads);
         replay->most_edges = (int)larger(replay->most_edges, edges);
@@ -42,9 +48,9 @@ static bool adjust_edge(Edge *edge, const SlotRead *read, const SlotValue *value
     const SlotValue *value = &values[read->slot];
     for (const SlotRead *other = read - read->siblings; other < read; other++)
         if (values[other->slot].writer == value->writer &&
-            values[other->slot].write->write == value->write->write)
+            values[other->slot].write.write == value->write.write)
             return false;
-    const int advance = read->read ? read_advance(read->read, value->write->write) : read->advance;
+    const int advance = read->read ? read_advance(read->read, value->write.write) : read->advance;
     edge->lag -= advance;
     edge->advance = (int16_t)smaller(advance, 0);
     return true;
@@ -55,15 +61,15 @@ HOT Edge *rename_slots(const SlotUses *uses, SlotValue *values, int64_t sequence
                        Edge *edge)
 {
     for (const SlotRead *read = uses->reads; read != uses->reads_end; read++) {
-        const SlotValue value = values[read->slot];
-        if (sequence - value.writer > reach)
+        const SlotValue *value = &values[read->slot];
+        if (sequence - value->writer > reach)
             continue;
-        *edge = value.write->edge;
-        edge->distance = (int32_t)(sequence - value.writer);
+        *edge = (Edge){(int32_t)(sequence - value->writer), USERS_MASK, value->write.lag,
+                       .is_register = true, .is_early = value->write.is_early};
         edge += read->is_plain || adjust_edge(edge, read, values);
     }
     for (const SlotWrite *write = uses->writes; write != uses->writes_end; write++)
-        values[write->slot] = (SlotValue){sequence, write};
+        values[write->slot] = (SlotValue){sequence, *write};
     return edge;
 }
 
@@ -103,13 +109,14 @@ static int wait_for_atomic(Replay *replay, const Plan *plan, const Instance *loa
 static int depend_on_memory(Replay *replay, const Plan *plan, Instance *load, int64_t place,
                             int64_t sequence, Dependence *all)
 {
-    const Part *part = load->op->part;
+    const Decoding *decoding = &plan->parts.decodings[replay->path->executed[place].instruction];
+    const Recipe *recipe = &replay->recipes[decoding->load_part];
     int count = 0;
-    for (; count < part->dependence_count; count++)
-        all[count] = part->dependences[count];
+    for (; count < recipe->dependence_count; count++)
+        all[count] = recipe->dependences[count];
     if (replay->next_dependence->load == place)
         count += wait_for_store(replay, plan, load, sequence, all + count);
-    if (plan->parts.decodings[part->instruction].follows_atomics)
+    if (decoding->follows_atomics)
         count += wait_for_atomic(replay, plan, load, sequence, all + count);
     return count;
 }
@@ -193,7 +200,7 @@ HOT void add_instruction(Simulator *simulator, Maker *maker, int64_t place, bool
         Instance *instance = maker->free.instances++;
         const Dependence *dependences = recipe->dependences;
         int count = recipe->dependence_count;
-        instance->op = recipe->op;
+        instance->op = makes_edges ? recipe->twin : recipe->op;
         instance->next = instance + 1;
         instance->latency = recipe->latency;
         instance->delay = 0;

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     _Alignas(64) SlotUses uses;
     const Op *op;
+    const Op *twin; /* see twins.h */
     const Dependence *dependences;
     int dependence_count;
     int latency;

@@ -1,5 +1,7 @@
 #include "sim/replay/slots.h"
 
+#include <string.h>
+
 /* Stands for the earlier write of an observed register, whose place the distance to it tells. */
 static Mapping probe_mapping(int observed)
 {
@@ -28,11 +30,9 @@ static SlotUses probe(Renamer *renamer, Arena *arena, const Op *op, Input *input
         Mapping *mapping = &renamer->mappings[renamer->observed[o]];
         if (mapping->writer < 0)
             continue;
-        const Edge edge = {.gain = USERS_MASK,
-                           .lag = mapping->write->latency - work->latency,
-                           .is_register = true,
-                           .is_early = mapping->write == op->early_write};
-        scratch[write_count++] = (SlotWrite){edge, mapping->write, o};
+        scratch[write_count++] =
+            (SlotWrite){mapping->write, mapping->write->latency - work->latency, (uint16_t)o,
+                        mapping->write == op->early_write};
         *mapping = probe_mapping(o);
     }
     SlotWrite *writes = ARENA_RAW_ARRAY(arena, SlotWrite, write_count);
@@ -64,7 +64,8 @@ static void merge_writes(SlotUses *uses, const int *slot_of)
 {
     SlotWrite *end = (SlotWrite *)uses->writes;
     for (const SlotWrite *next = uses->writes; next < uses->writes_end; next++) {
-        const SlotWrite write = {next->edge, next->write, slot_of[next->slot]};
+        SlotWrite write = *next;
+        write.slot = (uint16_t)slot_of[write.slot];
         const SlotWrite *kept = uses->writes;
         while (kept < end && kept->slot != write.slot)
             kept++;
@@ -72,6 +73,25 @@ static void merge_writes(SlotUses *uses, const int *slot_of)
             *end++ = write;
     }
     uses->writes_end = end;
+}
+
+/* Neighbours in the kernel mostly run together, so theirs should share the host's cache lines. */
+static void pack(SlotUses *uses, int count, Arena *arena)
+{
+    size_t bytes = 0;
+    for (const SlotUses *of_op = uses; of_op < uses + count; of_op++)
+        bytes += (size_t)(of_op->reads_end - of_op->reads) * sizeof(SlotRead) +
+                 (size_t)(of_op->writes_end - of_op->writes) * sizeof(SlotWrite);
+    SlotRead *reads = arena_take_raw(arena, bytes);
+    for (SlotUses *of_op = uses; of_op < uses + count; of_op++) {
+        const ptrdiff_t read_count = of_op->reads_end - of_op->reads;
+        const ptrdiff_t write_count = of_op->writes_end - of_op->writes;
+        SlotWrite *writes = (SlotWrite *)(reads + read_count);
+        memcpy(reads, of_op->reads, (size_t)read_count * sizeof *reads);
+        memcpy(writes, of_op->writes, (size_t)write_count * sizeof *writes);
+        *of_op = (SlotUses){reads, reads + read_count, writes, writes + write_count};
+        reads = (SlotRead *)(writes + write_count);
+    }
 }
 
 Slots slots_load(Plan *plan, Arena *arena)
@@ -103,6 +123,7 @@ Slots slots_load(Plan *plan, Arena *arena)
         merge_reads(&slots.uses[i], slot_of);
         merge_writes(&slots.uses[i], slot_of);
     }
+    pack(slots.uses, plan->count, arena);
     slots.values = ARENA_RAW_ARRAY(arena, SlotValue, slots.count);
     return slots;
 }

@@ -5,18 +5,18 @@
 #define MCA_SWEEP_SIM_REPLAY_SLOTS_H
 
 #include "sim/plan.h"
-#include "sim/source.h"
 
 typedef struct {
-    Edge edge; /* of a reader with no advance, but for the distance */
     const Write *write;
-    int slot;
+    int32_t lag; /* of its result from the op's completion */
+    uint16_t slot;
+    bool is_early;
 } SlotWrite;
 
 /* The last write of a slot. */
 typedef struct {
     int64_t writer; /* its sequence number */
-    const SlotWrite *write;
+    SlotWrite write;
 } SlotValue;
 
 typedef struct {

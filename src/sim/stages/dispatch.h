@@ -36,7 +36,6 @@ HOT void bind_edges(Simulator *simulator, RobEntry *entry, const Instance *insta
 {
     Window *window = &simulator->window;
     const int64_t tail = window->tail;
-    Link *link = first_free_link(window);
     int64_t due = 0;
     int32_t waiting = 0;
     for (const Edge *edge = instance->edges; edge != instance->edges_end; edge++) {
@@ -44,14 +43,13 @@ HOT void bind_edges(Simulator *simulator, RobEntry *entry, const Instance *insta
         if (producer->done != NEVER) {
             due = larger(due, edge_due(simulator, edge, producer, features));
         } else {
+            Link *link = link_consumer(window, producer, entry, edge->lag);
             if (features.replays)
                 link->is_early = edge->is_early;
-            link_consumer(link++, producer, entry, edge->lag);
             raise_priority(producer, edge->gain);
             waiting++;
         }
     }
-    window->free_link = link;
     entry->due = due;
     entry->waiting = waiting;
 }

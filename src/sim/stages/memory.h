@@ -47,7 +47,7 @@ HOT bool buffer_store(Simulator *simulator, const RobEntry *entry)
 {
     MemoryTiming *memory = &simulator->memory;
     const int64_t waiting = stores_to_commit(simulator);
-    if (!RARELY(waiting | entry->waits.kinds) || !entry->op->work->may_store)
+    if (!RARELY(waiting | entry->waits.kinds) || !(entry->op->queue_entries >> 32))
         return true;
     if (waiting == STORE_BUFFER)
         return false;

@@ -42,7 +42,7 @@ HOT void schedule(Simulator *simulator, RobEntry *entry, int64_t next_issue, Fea
 HOT void tell_consumers(Simulator *simulator, const RobEntry *entry, Features features)
 {
     const int64_t done = entry->done;
-    for (const Link *link = entry->consumers; link; link = link->next) {
+    for (Link *link = entry->consumers, *next; link; link = next) {
         RobEntry *consumer = link->consumer;
         if (GENERAL)
             resolve_link(simulator, entry, link);
@@ -52,6 +52,9 @@ HOT void tell_consumers(Simulator *simulator, const RobEntry *entry, Features fe
             consumer->due = larger(consumer->due, done + link->lag);
         if (--consumer->waiting == 0)
             schedule(simulator, consumer, simulator->now, features);
+        next = link->next;
+        link->next = simulator->window.free_links;
+        simulator->window.free_links = link;
     }
 }
 
