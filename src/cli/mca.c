@@ -60,8 +60,9 @@ static void warn_of_doubts(const Analysis *analysis, const GPtrArray *regions)
         parameter_warn(&setting->parameter, setting->value, &analysis->machine, kernels,
                        (int)regions->len, analysis->warnings);
         warn_of_prerequisite(&setting->parameter, &analysis->machine, NULL, analysis->warnings);
-        warn_if_overruled(&setting->parameter, (const Setting *)analysis->settings->data, (int)i,
-                          kernels, (int)regions->len, analysis->warnings);
+        warn_if_overruled(&setting->parameter, &analysis->machine,
+                          (const Setting *)analysis->settings->data, (int)i, kernels,
+                          (int)regions->len, analysis->warnings);
     }
     if (analysis->machine.in_order && analysis->options.shown[VIEW_BOTTLENECKS])
         g_ptr_array_add(analysis->warnings,

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "config/machine_files.h"
 #include "config/resolver.h"
 #include "model/port_rules.h"
 
@@ -146,8 +147,8 @@ static bool declare_ports(Builder *builder, const Config *config, GError **error
     return true;
 }
 
-/* The overlays of fit and exegesis, and the files of machines/, open with a comment that names the
- * model. */
+/* The overlays of calibrate, fit and exegesis, and the files of machines/, open with a comment that
+ * names the model. */
 static bool is_generated(const Config *config)
 {
     g_autofree char *first_line = g_strndup(config->text, strcspn(config->text, "\n"));
@@ -176,6 +177,19 @@ static bool set_entry(Builder *builder, const Config *config, const Entry *entry
     return matches != NULL;
 }
 
+/* A count that a tool only confirmed would hold the ports at that number against units.RESOURCE. */
+static void drop_confirmed_counts(Builder *builder)
+{
+    GArray *settings = builder->settings;
+    for (guint i = settings->len; i-- > 0;) {
+        const Parameter *parameter = &g_array_index(settings, Setting, i).parameter;
+        if (parameter->is_generated && is_port_count(parameter) &&
+            !builder->resolver->study->baseline.port_sets[port_set_of(parameter)].wanted)
+            g_array_remove_index(settings, i);
+    }
+    take_settings(builder, true);
+}
+
 static bool apply_layer(Builder *builder, const Layers *layers, guint index, GError **error)
 {
     const Config *config = layers->configs->pdata[index];
@@ -187,6 +201,8 @@ static bool apply_layer(Builder *builder, const Layers *layers, guint index, GEr
         if (entry_is_parameter(entry, "machine") && !set_entry(builder, config, entry, error))
             return false;
     }
+    if (builder->is_generated)
+        drop_confirmed_counts(builder);
     if (index + 1 == layers->machine_files) {
         Study *study = builder->resolver->study;
         study->model_settings = g_memdup2(study->settings, study->setting_count * sizeof(Setting));
@@ -224,6 +240,14 @@ static bool apply_layers(const Resolver *resolver, const Layers *layers, const S
     return good;
 }
 
+static void warn_of_missing_file(const Machine *stock, const Setting *settings, int count,
+                                 GPtrArray *warnings)
+{
+    char *doubt = missing_file_doubt(stock, settings, count);
+    if (doubt)
+        g_ptr_array_add(warnings, doubt);
+}
+
 bool resolve_baseline(const Resolver *resolver, GError **error)
 {
     const Study *study = resolver->study;
@@ -231,6 +255,9 @@ bool resolve_baseline(const Resolver *resolver, GError **error)
     if (!layers_of_config(&layers, study->config, NULL, study->stock, resolver->warnings, error) ||
         !apply_layers(resolver, &layers, NULL, 0, error))
         return false;
+    if (layers.model != MODEL_LLVM)
+        warn_of_missing_file(study->stock, study->settings, study->setting_count,
+                             resolver->warnings);
     for (int k = 0; k < resolver->kernel_count; k++)
         resolver->study->baseline.runs_recordings |= resolver->kernels[k]->program != NULL;
     return check_port_rules(study->stock, resolver->kernels, resolver->kernel_count,
@@ -261,8 +288,12 @@ bool read_machine(const char *model, const GPtrArray *overlays, const Machine *s
     g_auto(Layers) layers = {0};
     if (!flags || !layers_of_config(&layers, flags, overlays, stock, warnings, error))
         return false;
-    if (layers.model != MODEL_LLVM)
-        return append_layers(&layers, stock, settings, error);
+    if (layers.model != MODEL_LLVM) {
+        if (!append_layers(&layers, stock, settings, error))
+            return false;
+        warn_of_missing_file(stock, (const Setting *)settings->data, (int)settings->len, warnings);
+        return true;
+    }
 
     /* Under LLVM's model, the percentages of each --overlay are of the stock machine. */
     g_autoptr(GPtrArray) group = g_ptr_array_new();

@@ -317,7 +317,9 @@ static bool check_columns_act(const Resolver *resolver, GError **error)
     return true;
 }
 
-static void warn_if_kept_idle(const Resolver *resolver, const Parameter *parameter)
+/* `fixed` has the settings that no column replaces. */
+static void warn_if_kept_idle(const Resolver *resolver, const Parameter *parameter,
+                              const GArray *fixed)
 {
     const Study *study = resolver->study;
     bool varies[PARAMETER_KINDS] = {false};
@@ -332,7 +334,7 @@ static void warn_if_kept_idle(const Resolver *resolver, const Parameter *paramet
             g_strdup("footprint changes nothing, since a recording has its own addresses"));
     else
         warn_of_prerequisite(parameter, &study->baseline, varies, resolver->warnings);
-    warn_if_overruled(parameter, study->model_settings, study->model_setting_count,
+    warn_if_overruled(parameter, &study->baseline, (const Setting *)fixed->data, (int)fixed->len,
                       resolver->kernels, resolver->kernel_count, resolver->warnings);
 }
 
@@ -343,11 +345,14 @@ bool check_columns(const Resolver *resolver, GError **error)
     Machine widest = widest_machine(resolver->study);
     warn_of_settings(resolver, &widest);
     const Study *study = resolver->study;
+    g_autoptr(GArray) fixed = g_array_new(FALSE, FALSE, sizeof(Setting));
     for (int i = 0; i < study->setting_count; i++)
         if (find_column(study, &study->settings[i].parameter) < 0)
-            warn_if_kept_idle(resolver, &study->settings[i].parameter);
+            g_array_append_val(fixed, study->settings[i]);
+    for (guint i = 0; i < fixed->len; i++)
+        warn_if_kept_idle(resolver, &g_array_index(fixed, Setting, i).parameter, fixed);
     for (int i = 0; i < study->column_count; i++)
-        warn_if_kept_idle(resolver, &study->columns[i].parameter);
+        warn_if_kept_idle(resolver, &study->columns[i].parameter, fixed);
     return true;
 }
 

@@ -141,9 +141,6 @@ static bool put_model_first(Layers *layers, const Machine *stock, GPtrArray *war
         return false;
     layers->machine_files = layers->configs->len;
     g_ptr_array_extend(layers->configs, given, NULL, NULL);
-    char *doubt = missing_file_doubt(stock);
-    if (doubt)
-        g_ptr_array_add(warnings, doubt);
     return true;
 }
 

@@ -75,7 +75,15 @@ bool add_machine_files(GPtrArray *layers, const Machine *machine, GError **error
     return machine->in_order || add_file(layers, own ? own : file_at(GENERIC_FILE), 0, error);
 }
 
-char *missing_file_doubt(const Machine *machine)
+static bool sets(const Setting *settings, int count, ParameterKind kind)
+{
+    for (int i = 0; i < count; i++)
+        if (settings[i].parameter.kind == kind)
+            return true;
+    return false;
+}
+
+char *missing_file_doubt(const Machine *machine, const Setting *settings, int count)
 {
     if (machine->in_order)
         return g_strdup_printf("%s is in-order, and model = hardware describes only out-of-order "
@@ -84,9 +92,20 @@ char *missing_file_doubt(const Machine *machine)
     if (own_file(machine))
         return NULL;
     /* The stack pointer is known on just those architectures whose addresses are followed. */
-    return g_strdup_printf(
-        "model = hardware has no file for %s, %s", machine->cpu,
-        machine->stack_pointer != NO_REGISTER
-            ? "so it gets only what is true of every core: no front end and no macro-fusion"
-            : "and its addresses are not followed, so no load waits for a store");
+    if (machine->stack_pointer == NO_REGISTER)
+        return g_strdup_printf("model = hardware has no file for %s, and its addresses are not "
+                               "followed, so no load waits for a store",
+                               machine->cpu);
+    const bool has_front_end = sets(settings, count, MECHANISM_KIND(fetch_bytes)) ||
+                               sets(settings, count, MECHANISM_KIND(decode_width)) ||
+                               sets(settings, count, MECHANISM_KIND(taken_branches));
+    const bool has_fusion = sets(settings, count, MECHANISM_KIND(macro_fusion));
+    if (has_front_end && has_fusion)
+        return NULL;
+    return g_strdup_printf("model = hardware has no file for %s, so it gets only what is true of "
+                           "every core: %s",
+                           machine->cpu,
+                           has_front_end ? "no macro-fusion"
+                           : has_fusion  ? "no front end"
+                                         : "no front end and no macro-fusion");
 }

@@ -3,7 +3,7 @@
 #define MCA_SWEEP_CONFIG_MACHINE_FILES_H
 
 #include "config/config.h"
-#include "model/machine.h"
+#include "model/apply.h"
 
 typedef struct {
     const char *path; /* "machines/skylake.ini" */
@@ -17,7 +17,8 @@ extern const MachineText MACHINE_TEXTS[];
  * names the machine, or else the generic one. An in-order core gets none. */
 bool add_machine_files(GPtrArray *layers, const Machine *machine, GError **error);
 
-/* What to tell of a CPU that has no file of its own, or NULL. Free with g_free. */
-char *missing_file_doubt(const Machine *machine);
+/* What to tell of a CPU that has no file of its own, or NULL if it has one or the settings make up
+ * for it. Free with g_free. */
+char *missing_file_doubt(const Machine *machine, const Setting *settings, int count);
 
 #endif

@@ -325,6 +325,16 @@ bool may_run_on_port(const Parameter *parameter, const Instruction *instruction,
     return having_port(&choices, scope_of(parameter, &choices, machine), parameter->port) != 0;
 }
 
+bool has_work_of_set(const Instruction *instruction, const Machine *machine, PortSetKind kind)
+{
+    PortChoices choices;
+    choose_ports(&choices, instruction, instruction->uses, machine, NULL);
+    for (int i = 0; i < choices.count; i++)
+        if (choices.items[i].set == (int)kind)
+            return true;
+    return false;
+}
+
 int limit_behind_port(const Parameter *parameter, const Instruction *instruction,
                       const Machine *machine)
 {

@@ -35,4 +35,7 @@ bool may_run_on_port(const Parameter *parameter, const Instruction *instruction,
 int limit_behind_port(const Parameter *parameter, const Instruction *instruction,
                       const Machine *machine);
 
+/* Whether alu_ports or its like moves any of the instruction. */
+bool has_work_of_set(const Instruction *instruction, const Machine *machine, PortSetKind kind);
+
 #endif

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "model/mechanisms.h"
+#include "model/port_choice.h"
+#include "model/ports.h"
 #include "model/variable.h"
 
 enum { MOST_ALTERNATIVES = 7 };
@@ -228,20 +230,56 @@ static bool share_an_instruction(const Parameter *a, const Parameter *b,
     return false;
 }
 
-void warn_if_overruled(const Parameter *parameter, const Setting *settings, int setting_count,
-                       const Kernel *const *kernels, int kernel_count, GPtrArray *warnings)
+/* Rules apply after the counts, so one may give back a port that a smaller count takes away. No
+ * count takes the first. */
+static bool outlasts_count(const Setting *rule, PortSetKind kind, const Machine *machine,
+                           const Kernel *const *kernels, int kernel_count)
+{
+    const ResourceMask ports = machine->port_sets[kind].ports;
+    if (rule->value != 1 || !(ports & (ports - 1) & resource_bit(rule->parameter.port)))
+        return false;
+    for (int k = 0; k < kernel_count; k++)
+        for (int i = 0; i < kernels[k]->count; i++)
+            if (parameter_matches(&rule->parameter, &kernels[k]->instructions[i]) &&
+                has_work_of_set(&kernels[k]->instructions[i], machine, kind))
+                return true;
+    return false;
+}
+
+/* What the setting keeps the parameter from, or NULL. */
+static const char *loss_to(const Setting *setting, const Parameter *parameter,
+                           const Machine *machine, const Kernel *const *kernels, int kernel_count)
+{
+    static const char SOME[] = "leaves out some instructions";
+    const Parameter *other = &setting->parameter;
+    if (parameter->kind == PARAMETER_UNITS && is_port_count(other))
+        return machine->port_sets[port_set_of(other)].ports & resource_bit(parameter->index)
+                   ? "leaves the number of ports as it is"
+                   : NULL;
+    if (is_port_count(parameter) && other->kind == PARAMETER_RUNS)
+        return outlasts_count(setting, port_set_of(parameter), machine, kernels, kernel_count)
+                   ? SOME
+                   : NULL;
+    const bool is_rival = other->kind == parameter->kind && other->match < parameter->match &&
+                          (other->kind != PARAMETER_RUNS || other->port == parameter->port);
+    return is_rival && share_an_instruction(parameter, other, kernels, kernel_count) ? SOME : NULL;
+}
+
+void warn_if_overruled(const Parameter *parameter, const Machine *machine, const Setting *settings,
+                       int setting_count, const Kernel *const *kernels, int kernel_count,
+                       GPtrArray *warnings)
 {
     if (parameter->is_generated || parameter->kind == PARAMETER_EXTRA_LATENCY)
         return;
-    for (int i = 0; i < setting_count; i++) {
-        const Parameter *other = &settings[i].parameter;
-        if (other->is_generated && other->kind == parameter->kind &&
-            other->match < parameter->match &&
-            share_an_instruction(parameter, other, kernels, kernel_count)) {
-            g_ptr_array_add(warnings,
-                            g_strdup_printf("%s leaves out some instructions, since the baseline's "
-                                            "%s takes precedence; name that too",
-                                            parameter->name, other->name));
+    for (const Setting *other = settings; other < settings + setting_count; other++) {
+        const char *loss = other->parameter.is_generated
+                               ? loss_to(other, parameter, machine, kernels, kernel_count)
+                               : NULL;
+        if (loss) {
+            g_ptr_array_add(
+                warnings,
+                g_strdup_printf("%s %s, since the baseline's %s takes precedence; name that too",
+                                parameter->name, loss, other->parameter.name));
             return;
         }
     }

@@ -12,9 +12,10 @@ void warn_of_prerequisite(const Parameter *parameter, const Machine *machine, co
 /* Why a parameter of the caches or the branches has nothing to act on, or NULL. */
 const char *lack_of_misses(const Parameter *parameter, const Machine *machine, const bool *varies);
 
-/* Adds a warning if a generated setting, such as a model's, takes precedence over the parameter for
- * an instruction of the kernels. */
-void warn_if_overruled(const Parameter *parameter, const Setting *settings, int setting_count,
-                       const Kernel *const *kernels, int kernel_count, GPtrArray *warnings);
+/* Adds a warning if a generated setting, such as a model's or calibrate's, takes precedence over
+ * the parameter. */
+void warn_if_overruled(const Parameter *parameter, const Machine *machine, const Setting *settings,
+                       int setting_count, const Kernel *const *kernels, int kernel_count,
+                       GPtrArray *warnings);
 
 #endif

@@ -34,7 +34,7 @@ static Config *stored_config(const StoredStudy *stored, const char *other_model,
     if (!parse_model(other_model, &wanted, error))
         return NULL;
     bool adds_model = wanted != ran && wanted == MODEL_HARDWARE;
-    char *doubt = adds_model ? missing_file_doubt(target_machine(stored->target)) : NULL;
+    char *doubt = adds_model ? missing_file_doubt(target_machine(stored->target), NULL, 0) : NULL;
     if (doubt)
         g_ptr_array_add(warnings, doubt);
 

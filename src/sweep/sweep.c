@@ -93,7 +93,9 @@ static void describe_doubts(const Sweep *sweep, Description *description)
     }
     const Study *study = sweep->study;
     g_autofree char *missing =
-        study->model == MODEL_HARDWARE ? missing_file_doubt(study->stock) : NULL;
+        study->model == MODEL_HARDWARE
+            ? missing_file_doubt(study->stock, study->settings, study->setting_count)
+            : NULL;
     if (missing) {
         g_strv_builder_add(kernels, "");
         g_strv_builder_add(kinds, DOUBT_NAMES[DOUBT_BORROWED_MODEL]);

@@ -273,3 +273,46 @@ def test_a_parameter_that_the_model_overrules_warns(study, tmp_path):
     [warning] = study(machine, "[sweep]\nlatency.mnemonic.andq = 1..3")[1]
     assert "latency.mnemonic.andq" in warning and "latency.opcode.AND64rr" in warning
     assert not study(machine, "[sweep]\nlatency.opcode.AND64rr = 1..3")[1]
+
+
+def calibrated(tmp_path, lines):
+    (tmp_path / "host.ini").write_text(
+        "; What mca-sweep calibrate found this host to have, over LLVM 22's model of this CPU.\n"
+        f"[machine]\nmodel = hardware\n{lines}\n")
+    return "overlay = host.ini"
+
+
+@pytest.mark.parametrize("lines, lack", [("macro_fusion = yes\ndecode_width = 4", None),
+                                         ("macro_fusion = yes", "core: no front end"),
+                                         ("decode_width = 4", "core: no macro-fusion")])
+def test_an_overlay_makes_up_for_a_missing_file(study, run, tmp_path, lines, lack):
+    _, warnings = study("cpu = bdver2\n" + calibrated(tmp_path, lines))
+    assert [text.endswith(lack) for text in warnings] == ([True] if lack else [])
+    assert ("has no file" in run("show", "out.h5").stdout) == bool(lack)
+    assert ("has no file" in mca(run, "--overlay", "host.ini", cpu="bdver2").stderr) == bool(lack)
+
+
+def test_a_confirmed_count_of_ports_leaves_units_free(run, tmp_path):
+    calibrated(tmp_path, "alu_ports = 4")
+    adds = "".join(f"addq %rax, %r{n}\n" for n in range(8, 16))
+    result = mca(run, "--overlay", "host.ini", "--set", "units.Zn4ALU0=2", "--set",
+                 "uop_cache_size=0", "--set", "decode_width=8", cpu="znver4", text=adds)
+    assert total_cycles(result) == pytest.approx(200 * 8 / 5, abs=8)
+    assert "precedence" not in result.stderr
+
+
+@pytest.mark.parametrize("line, axis, is_overruled", [
+    ("latency.opcode.IMUL64rr = 3", "latency.mnemonic.imulq = 1, 9", True),
+    ("latency.opcode.IMUL64rr = 3", "latency.opcode.IMUL64rr = 1, 9", False),
+    ("alu_ports = 5", "units.SKLPort0 = 1, 2", True),
+    ("alu_ports = 5", "units.SKLPort2 = 1, 2", False),
+    ("runs.SKLPort5.opcode.SHL64ri = yes", "alu_ports = 1, 4", True),
+    ("runs.SKLPort5.opcode.SHL64ri = yes", "fp_ports = 1, 2", False),
+    ("runs.SKLPort5.opcode.SHL64ri = yes", "runs.SKLPort5.mnemonic.shlq = no, yes", True),
+    ("runs.SKLPort5.opcode.SHL64ri = yes", "runs.SKLPort1.mnemonic.shlq = no, yes", False)])
+def test_an_axis_that_a_calibrated_value_overrules_gets_a_warning(study, tmp_path, line, axis,
+                                                                  is_overruled):
+    (tmp_path / "kernel.s").write_text("imulq %rax, %rax\nshlq $3, %rbx\n")
+    _, warnings = study("cpu = skylake\n" + calibrated(tmp_path, line), f"[sweep]\n{axis}\n")
+    told = [text for text in warnings if "takes precedence" in text]
+    assert [line.split()[0] in text for text in told] == [True] * is_overruled
