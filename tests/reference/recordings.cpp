@@ -288,8 +288,8 @@ RecordingPool::RecordingPool(Target *target) : target(target)
     g_autofree char *folder = g_dir_make_tmp("mca-sweep-XXXXXX", &error);
     require_success(error);
     path = std::string(folder) + "/random.trace";
-    for (llvm::StringRef suffix : {".txt", "-mechanisms.txt", "-calls.txt"})
-        for (const Piece &piece : pieces_of(target, suffix.data()))
+    for (std::string suffix : {".txt", "-mechanisms.txt", "-calls.txt"})
+        for (const Piece &piece : pieces_of(target, suffix.c_str()))
             (is_branch(piece.operation) ? branches[piece.operation]
              : suffix == ".txt"         ? straight
                                         : for_mechanisms)
