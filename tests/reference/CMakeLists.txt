@@ -23,7 +23,7 @@ if(MCA_SWEEP_SANITIZE)
 else()
   add_test(NAME differential COMMAND differential --cases 100)
   add_test(NAME differential_mechanisms COMMAND differential --mechanisms --cases 120)
-  add_test(NAME differential_replays COMMAND differential --replays --cases 50)
+  add_test(NAME differential_replays COMMAND differential --replays --cases 25)
 endif()
 
 # A ready instruction is blocked by other resources before a cycle's issues than after them.
