@@ -15,10 +15,10 @@ static bool has_several_variants(const Description *study)
 {
     const char *seen = NULL;
     for (char **name = study->kernels; *name; name++) {
-        const char *at = strrchr(*name, '@');
-        if (at && seen && strcmp(at, seen) != 0)
+        const char *variant = variant_of_kernel(*name);
+        if (variant && seen && strcmp(variant, seen) != 0)
             return true;
-        seen = at ? at : seen;
+        seen = variant ? variant : seen;
     }
     return false;
 }

@@ -8,6 +8,9 @@
 #include "report/shared_points.h"
 #include "support/text.h"
 
+/* A loop that misses the caches is measured in a few windows, which cannot tell less than this. */
+static const double LEAST_SAMPLED_MARGIN = 0.02;
+
 bool entrant_read(Entrant *entrant, Results *results, GError **error)
 {
     const Description *study = results_description(results);
@@ -133,8 +136,26 @@ static int in_table_order(const void *left, const void *right)
                                       : a->variant - b->variant;
 }
 
+bool waits_for_memory(const Standings *standings, int entrant, int variant)
+{
+    GStrv limits = standings->entrants[entrant].limits;
+    for (guint i = 0; limits && i < standings->rows->len; i++) {
+        const Standing *row = &g_array_index(standings->rows, Standing, i);
+        if (row->entrant == entrant && row->variant == variant &&
+            !g_str_has_prefix(limits[row->kernel], "memory"))
+            return false;
+    }
+    return limits != NULL;
+}
+
+static double margin_over(double least, double cycles, bool is_sampled)
+{
+    double margin = change_between(least, cycles);
+    return is_sampled && margin < LEAST_SAMPLED_MARGIN ? 0 : margin;
+}
+
 /* With one variant there is no contest. */
-static void mark_best(GArray *table)
+static void mark_best(const Entrant *entrants, GArray *table)
 {
     Standing *rows = (Standing *)table->data;
     for (guint first = 0, end = 0; first < table->len; first = end) {
@@ -143,8 +164,11 @@ static void mark_best(GArray *table)
                rows[end].entrant == rows[first].entrant;
              end++)
             least = fmin(least, rows[end].cycles);
-        for (guint i = first; end - first > 1 && i < end; i++)
-            rows[i].is_best = change_between(least, rows[i].cycles) == 0;
+        GStrv limits = entrants[rows[first].entrant].limits;
+        for (guint i = first; end - first > 1 && i < end; i++) {
+            bool is_sampled = limits && g_str_has_prefix(limits[rows[i].kernel], "memory");
+            rows[i].is_best = margin_over(least, rows[i].cycles, is_sampled) == 0;
+        }
     }
 }
 
@@ -176,7 +200,7 @@ Standings *standings_new(const Entrant *entrants, int count)
     for (guint i = 0; i < functions->len; i++)
         add_function(standings, functions->pdata[i]);
     g_array_sort(standings->rows, in_table_order);
-    mark_best(standings->rows);
+    mark_best(entrants, standings->rows);
     return standings;
 }
 
@@ -236,7 +260,7 @@ Podium podium_of(const Standings *standings, int entrant)
     for (guint v = 0; v < standings->variants->len; v++)
         least = fmin(least, means[v]);
     for (int v = 0; v < (int)standings->variants->len; v++) {
-        double margin = change_between(least, means[v]);
+        double margin = margin_over(least, means[v], waits_for_memory(standings, entrant, v));
         if (margin == 0) {
             g_array_append_val(podium.best, v);
         } else if (margin > 0 && (podium.runner_up == NOWHERE || margin < podium.margin)) {

@@ -42,6 +42,9 @@ Standings *standings_new(const Entrant *entrants, int count);
 void standings_free(Standings *standings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Standings, standings_free)
 
+/* Whether memory or a cache limits every loop of the variant on that CPU. */
+bool waits_for_memory(const Standings *standings, int entrant, int variant);
+
 /* A CPU's variants by their geometric mean over the loops that all of them have figures for. */
 typedef struct {
     int loop_count;

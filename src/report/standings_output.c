@@ -126,18 +126,6 @@ static void print_details(const Standings *standings, int index, FILE *out)
         print_wrapped(screen_of(out), G_MAXINT, "  ? %s", shared);
 }
 
-static bool waits_for_memory(const Standings *standings, int entrant, int variant)
-{
-    for (guint i = 0; i < standings->rows->len; i++) {
-        const Standing *row = row_at(standings, i);
-        const char *limit = limit_of(entrant_of(standings, row), row);
-        if (row->entrant == entrant && row->variant == variant &&
-            !(limit && g_str_has_prefix(limit, "memory")))
-            return false;
-    }
-    return true;
-}
-
 static void print_podiums(const Standings *standings, FILE *out)
 {
     const char *gap = "\n";

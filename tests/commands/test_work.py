@@ -311,6 +311,15 @@ def test_a_margin_between_loops_that_wait_for_memory_is_doubted(run, tmp_path):
     assert "both wait for memory" not in run(*call).stdout
 
 
+@needs_clang
+def test_variants_that_stream_the_same_data_from_memory_tie(run, tmp_path):
+    (tmp_path / "k.c").write_text(SAXPY)
+    ranked = json.loads(run("rank", "--json", "--cpu=skylake", "--set=footprint=1G", "k.c",
+                            "--variant=scalar=-fno-vectorize", "--variant=vector=").stdout)
+    assert ranked["cpus"][0]["best_variants"] == ["scalar", "vector"]
+    assert all(row["is_best"] for row in ranked["rows"])
+
+
 def test_the_only_loop_of_a_snippet_keeps_its_name(run, run_in, tmp_path):
     text = "divsd %xmm1, %xmm0\n" + loop("imulq %rax, %rax; decq %rcx", "jne") + "ret\n"
     path = study(run_in, tmp_path, {"k.s": text})
