@@ -36,11 +36,20 @@ static void show_progress(void *context, int64_t finished, int64_t count)
     course->options->progress(course->options->context, course->done, STEPS);
 }
 
+/* An overlay of nothing but defaults must not pass for a result, or replace an earlier one. */
+static bool check_probes_run(const Calibration *calibration, GError **error)
+{
+    g_autoptr(Probe) probe = probe_new(calibration, "add %rcx, %rax", PROBE_UNROLLED);
+    const char *failure = probe->code ? failure_to_run(probe->code) : probe->obstacle;
+    return !failure ||
+           fail(error, ERROR_JOB, "calibrate cannot time even an addition here: %s", failure);
+}
+
 bool calibrate_host(Target *target, const CalibrateOptions *options, GString *overlay,
                     FindingCounts *counts, GError **error)
 {
     g_auto(Calibration) calibration = {0};
-    if (!calibration_init(&calibration, target, error))
+    if (!calibration_init(&calibration, target, error) || !check_probes_run(&calibration, error))
         return false;
     Course course = {.options = options};
     calibration.stopwatch.progress = show_progress;

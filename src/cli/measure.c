@@ -313,6 +313,17 @@ static GPtrArray *load_config(const MeasureRequest *request, Config **config, GE
     return *config ? load_studies(*config, NULL, error) : NULL;
 }
 
+static bool check_overlays_are_kept(const char *output, const Config *config, GError **error)
+{
+    GHashTableIter overlays;
+    g_hash_table_iter_init(&overlays, config->overlays);
+    for (void *path, *overlay; g_hash_table_iter_next(&overlays, &path, &overlay);)
+        if (!check_destination(output, path, error) ||
+            !check_overlays_are_kept(output, overlay, error))
+            return false;
+    return true;
+}
+
 static bool measure_config(Session *session, GError **error)
 {
     const MeasureRequest *request = session->request;
@@ -336,6 +347,8 @@ static bool measure_config(Session *session, GError **error)
         if (kernel->file && !check_destination(request->output, kernel->file, error))
             return false;
     }
+    if (request->output && !check_overlays_are_kept(request->output, study->config, error))
+        return false;
     report_warnings(loaded->warnings);
     session->target = loaded->target;
     session->as_loops = true;

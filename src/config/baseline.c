@@ -148,11 +148,11 @@ static bool declare_ports(Builder *builder, const Config *config, GError **error
 }
 
 /* The overlays of calibrate, fit and exegesis, and the files of machines/, open with a comment that
- * names the model. */
+ * names the model. A user may have put others above it. */
 static bool is_generated(const Config *config)
 {
-    g_autofree char *first_line = g_strndup(config->text, strcspn(config->text, "\n"));
-    return g_pattern_match_simple(";* LLVM *'s model of *", first_line);
+    return g_regex_match_simple("\\A(?:[ \\t]*(?:[;#].*)?\\R)*?;.* LLVM .*'s model of ",
+                                config->text, 0, 0);
 }
 
 static bool set_entry(Builder *builder, const Config *config, const Entry *entry, GError **error)

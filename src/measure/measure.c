@@ -187,6 +187,15 @@ static TrialReport find_registers(Trial *trial)
     return report;
 }
 
+const char *failure_to_run(const HostCode *code)
+{
+    const Stopwatch once = {COUNT_CLOCK, .time_limit = PATIENCE_SECONDS,
+                            .agreement = CLOSE_AGREEMENT};
+    Trial trial = plan_trial(&once, &(Measurand){.code = code});
+    const TrialReport report = find_registers(&trial);
+    return report.end == TRIAL_TIMED ? NULL : failure_text(&report);
+}
+
 static TrialReport run_routines(const RoutinePair *routines, int most_frames)
 {
     g_autofree Frames *frames = g_new(Frames, 1);

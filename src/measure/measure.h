@@ -59,6 +59,9 @@ Target *open_host_target(const char *cpu, GError **error);
 
 bool is_past_deadline(const Stopwatch *stopwatch);
 
+/* Runs it once, and returns what would be its failure, or NULL. */
+const char *failure_to_run(const HostCode *code);
+
 /* Times them in turn, so that a busy spell costs each a little, until each is steady or has had its
  * time. */
 void measure_together(Stopwatch *stopwatch, Measurand *measurands, int count);

@@ -2,6 +2,8 @@
 
 import platform
 import re
+import shutil
+import subprocess
 
 import pytest
 
@@ -35,4 +37,17 @@ def test_wrong_calls_fail_before_any_timing(run, tmp_path, arguments, words):
     (tmp_path / "host.ini").write_text("kept")
     messages = run("calibrate", *arguments, status=2).stderr
     assert words in messages and "stage" not in messages
+    assert (tmp_path / "host.ini").read_text() == "kept"
+
+
+@pytest.mark.system
+def test_a_host_that_runs_no_probe_keeps_the_earlier_overlay(program, tmp_path):
+    if not shutil.which("strace") or subprocess.run(["strace", "-o/dev/null", "true"]).returncode:
+        pytest.skip("needs strace")
+    (tmp_path / "host.ini").write_text("kept")
+    without_seccomp = ["strace", "-fo/dev/null", "--trace=prctl", "--inject=prctl:error=EINVAL"]
+    result = subprocess.run([*without_seccomp, program, "calibrate", "--cpu", "btver2",
+                             "--time-limit", "1", "-o", "host.ini"],
+                            cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.returncode == 1 and "seccomp" in result.stderr
     assert (tmp_path / "host.ini").read_text() == "kept"

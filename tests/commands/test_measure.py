@@ -181,7 +181,10 @@ def test_a_config_brings_its_variants_and_its_overlay(run, tmp_path):
     assert [float(row["predicted"]) for row in rows] == [9, 9]
     assert all(re.search("48ffc.75..$", row["hex"]) for row in rows)  # dec; jne
     assert "give it alone" in run("measure", "study.ini", "k.c", status=2).stderr
-    assert "this is an input" in run("measure", "study.ini", "-o", "k.c", status=2).stderr
+    (tmp_path / "inner.ini").write_text("[machine]\nrob_size = 9\n")
+    (tmp_path / "slow.ini").write_text("[machine]\noverlay = inner.ini\n")
+    for name in "k.c", "slow.ini", "inner.ini":
+        assert "this is an input" in run("measure", "study.ini", "-o", name, status=2).stderr
 
 
 def test_a_row_says_when_it_is_not_steady(run, tmp_path):

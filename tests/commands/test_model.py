@@ -316,3 +316,12 @@ def test_an_axis_that_a_calibrated_value_overrules_gets_a_warning(study, tmp_pat
     _, warnings = study("cpu = skylake\n" + calibrated(tmp_path, line), f"[sweep]\n{axis}\n")
     told = [text for text in warnings if "takes precedence" in text]
     assert [line.split()[0] in text for text in told] == [True] * is_overruled
+
+
+def test_a_note_above_a_calibrated_overlay_changes_nothing(run, tmp_path):
+    calibrated(tmp_path, "latency.opcode.PDEP64rr = 3")
+    overlay = tmp_path / "host.ini"
+    overlay.write_text("; The build server\n\n" + overlay.read_text())
+    assert mca(run, "--overlay", "host.ini").stderr == ""
+    overlay.write_text("[machine]\nlatency.opcode.PDEP64rr = 3\n; LLVM 22's model of it is right\n")
+    assert "PDEP64rr" in mca(run, "--overlay", "host.ini").stderr
