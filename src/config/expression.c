@@ -117,7 +117,14 @@ static bool scan_number(Scanner *scanner, GError **error)
         return fail(error, ERROR_USAGE, "'%s' is not a usable number; write one like 1.5", word);
     if (!expect_value(scanner, word, error))
         return false;
-    scanner->at = end;
+    const char *unit_end = end;
+    while (g_ascii_isalpha(*unit_end))
+        unit_end++;
+    g_autofree char *with_unit = g_strndup(scanner->at, unit_end - scanner->at);
+    double bytes;
+    const bool has_unit = unit_end > end && parse_binary_number(with_unit, &bytes);
+    value = has_unit ? bytes : value;
+    scanner->at = has_unit ? unit_end : end;
     char buffer[NUMBER_TEXT_SIZE];
     emit_operand(scanner, (Operand){g_strdup(format_number(buffer, value)), -1, .constant = value});
     return true;

@@ -30,6 +30,13 @@ TEST(arithmetic)
     CU_ASSERT(value("zero > 0 ? a / zero : 7") == 7);
 }
 
+TEST(sizes_are_written_as_in_values)
+{
+    CU_ASSERT(value("32K + 1.5MiB") == 32768 + 1572864);
+    CU_ASSERT(value("1k>1000and a") == 1);
+    CU_ASSERT(refused("2kilo", "no operator before 'kilo'"));
+}
+
 TEST(a_division_by_zero_is_not_mistaken_for_unlimited)
 {
     CU_ASSERT(isnan(value("a / zero")));
