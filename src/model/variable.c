@@ -213,8 +213,8 @@ const Variable variables[] = {
     SLOT_SHARES("baseline_topdown_front_end", SHAPE(KERNEL, FRONT_END, NONE), front_end_slots,
                 "The front end's share of the baseline's slots, by parameter"),
     {"baseline_limit", ALONG(KERNEL), VALUE_TEXT, LEVEL_SUMMARY, "1",
-     "What limits the baseline, as explain names it; empty if it fails", .is_top_down = true,
-     .is_optional = true},
+     "What limits the baseline, as explain names it; empty if it fails or is a recording",
+     .is_top_down = true, .is_optional = true},
     SLOT_SHARES("curve_topdown", SHAPE(KERNEL, CURVE, SLOT), top_down,
                 "Shares of the dispatch slots along the curves"),
     SLOT_SHARES("curve_topdown_front_end", SHAPE(KERNEL, CURVE, FRONT_END), front_end_slots,
@@ -257,6 +257,13 @@ const int variable_count = sizeof variables / sizeof *variables;
 const char *front_end_limit_text(FrontEndLimit limit)
 {
     g_autofree char *text = g_strconcat("front end: ", front_end_names[limit], NULL);
+    return g_intern_string(text);
+}
+
+const char *memory_limit_text(CacheLevel level)
+{
+    g_autofree char *text =
+        g_strconcat("memory: ", level < CACHE_LEVELS ? cache_names[level] : "main memory", NULL);
     return g_intern_string(text);
 }
 

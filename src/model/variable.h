@@ -79,6 +79,7 @@ Dimension variable_labels(const Variable *variable);
 
 /* How a limit is named to users: "front end: decode_width". The text is never freed. */
 const char *front_end_limit_text(FrontEndLimit limit);
+const char *memory_limit_text(CacheLevel level); /* CACHE_LEVELS stands for memory */
 #define STORE_FORWARDING_LIMIT "store forwarding"
 
 #define NEEDS_ADDRESSES "a recording or a footprint, on an out-of-order CPU"

@@ -7,6 +7,10 @@
 
 enum { MOST_KEPT_RUNS = 4096 }; /* then all are forgotten */
 
+/* Windows run a little fast, as their lead-in does not build up every backlog. With ten times the
+ * windows, that is still about half of this. */
+static const double LEAD_IN_ERROR = 0.002;
+
 /* What Program.shared holds. */
 typedef struct {
     WarmingStore *warmings;
@@ -175,7 +179,8 @@ static Outcome weigh(const Worker *worker)
     if (sampled_windows(loaded->kernel->program))
         statistics->cycles_error =
             (double)statistics->cycles *
-            sampling_error(worker->kept.windows, worker->kept.count, &events, run->cycles);
+            (sampling_error(worker->kept.windows, worker->kept.count, &events, run->cycles) +
+             LEAD_IN_ERROR);
     return outcome;
 }
 

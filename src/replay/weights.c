@@ -4,8 +4,8 @@
 #include <gsl/gsl_linalg.h>
 #include <math.h>
 
-/* With fewer windows, the fit would follow their noise, and they are weighted alike. */
-enum { LEAST_FITTED_WINDOWS = 4 * COUNTED_EVENTS };
+/* With fewer windows, the fit would follow their noise, and their places alone weigh them. */
+enum { LEAST_FITTED_WINDOWS = 60, MOST_ROUNDS = 8 };
 
 /* Rates go together closely, and a ridge keeps the fit from playing them off against each other. */
 static const double RIDGE = 0.01;
@@ -14,15 +14,17 @@ static const double RIDGE = 0.01;
  * or two of them would get all the weight. */
 static const double CAUTION = 4;
 
-/* Rates are for each instruction, less their mean over the windows, in units of their spread. */
+/* Rates are for each instruction, less their centre, in units of their spread. A window's say in
+ * the fit goes with the square of its share, since those with small shares are the erratic ones. */
 typedef struct {
-    double mean[COUNTED_EVENTS];
-    double scale[COUNTED_EVENTS];     /* 0 for a rate that is left out */
-    double shortfall[COUNTED_EVENTS]; /* the whole run's */
-    double factor[COUNTED_EVENTS]
-                 [COUNTED_EVENTS]; /* Cholesky's, of their covariance with the ridge */
-    int used;
+    const DetailedWindow *windows;
+    const double *shares; /* by window */
     double all_shares;
+    double all_says;
+    double centre[COUNTED_EVENTS];
+    double scale[COUNTED_EVENTS];                  /* 0 for a rate that is left out */
+    double shortfall[COUNTED_EVENTS];              /* from the whole run's */
+    double factor[COUNTED_EVENTS][COUNTED_EVENTS]; /* Cholesky's, of their covariance */
 } Fit;
 
 static double rate_of(const EventCounts *events, int kind)
@@ -30,38 +32,51 @@ static double rate_of(const EventCounts *events, int kind)
     return (double)((const int64_t *)events)[kind] / (double)events->instructions;
 }
 
-static double standard_rate(const Fit *fit, const EventCounts *events, int kind)
+static double standard_rate(const Fit *fit, int64_t window, int kind)
 {
-    return (rate_of(events, kind) - fit->mean[kind]) * fit->scale[kind];
+    return (rate_of(&fit->windows[window].events, kind) - fit->centre[kind]) * fit->scale[kind];
 }
 
-static double share_of(const Fit *fit, const DetailedWindow *window)
+static double share_of(const Fit *fit, int64_t window)
 {
-    return window->share / fit->all_shares;
+    return fit->shares[window] / fit->all_shares;
 }
 
-static Fit fit_rates(const DetailedWindow *windows, int64_t count, const EventCounts *whole)
+static double say_of(const Fit *fit, int64_t window)
 {
-    const DetailedWindow *end = windows + count;
-    Fit fit = {0};
-    for (const DetailedWindow *w = windows; w < end; w++)
-        fit.all_shares += w->share;
-    for (int kind = 0; count >= LEAST_FITTED_WINDOWS && kind < COUNTED_EVENTS; kind++) {
-        double variance = 0;
-        for (const DetailedWindow *w = windows; w < end; w++)
-            fit.mean[kind] += share_of(&fit, w) * rate_of(&w->events, kind);
-        for (const DetailedWindow *w = windows; w < end; w++)
-            variance += share_of(&fit, w) * pow(rate_of(&w->events, kind) - fit.mean[kind], 2);
-        fit.scale[kind] = variance > FLT_EPSILON * FLT_EPSILON ? 1 / sqrt(variance) : 0;
-        fit.shortfall[kind] = standard_rate(&fit, whole, kind);
-        fit.used += fit.scale[kind] > 0;
+    return fit->shares[window] * fit->shares[window] / fit->all_says;
+}
+
+static void standardise(Fit *fit, int64_t count, const EventCounts *whole, int kind)
+{
+    double mean = 0, variance = 0;
+    for (int64_t w = 0; w < count; w++) {
+        mean += share_of(fit, w) * rate_of(&fit->windows[w].events, kind);
+        fit->centre[kind] += say_of(fit, w) * rate_of(&fit->windows[w].events, kind);
     }
-    for (const DetailedWindow *w = windows; w < end; w++) {
+    for (int64_t w = 0; w < count; w++)
+        variance +=
+            say_of(fit, w) * pow(rate_of(&fit->windows[w].events, kind) - fit->centre[kind], 2);
+    fit->scale[kind] = variance > FLT_EPSILON * FLT_EPSILON ? 1 / sqrt(variance) : 0;
+    fit->shortfall[kind] = (rate_of(whole, kind) - mean) * fit->scale[kind];
+}
+
+static Fit fit_rates(const DetailedWindow *windows, const double *shares, int64_t count,
+                     const EventCounts *whole)
+{
+    Fit fit = {windows, .shares = shares};
+    for (int64_t w = 0; w < count; w++) {
+        fit.all_shares += shares[w];
+        fit.all_says += shares[w] * shares[w];
+    }
+    for (int kind = 0; count >= LEAST_FITTED_WINDOWS && kind < COUNTED_EVENTS; kind++)
+        standardise(&fit, count, whole, kind);
+    for (int64_t w = 0; w < count; w++) {
         double rates[COUNTED_EVENTS];
         for (int a = 0; a < COUNTED_EVENTS; a++) {
-            rates[a] = standard_rate(&fit, &w->events, a);
+            rates[a] = standard_rate(&fit, w, a);
             for (int b = 0; b <= a; b++)
-                fit.factor[a][b] += share_of(&fit, w) * rates[a] * rates[b];
+                fit.factor[a][b] += say_of(&fit, w) * rates[a] * rates[b];
         }
     }
     for (int kind = 0; kind < COUNTED_EVENTS; kind++)
@@ -79,55 +94,88 @@ static void solve(const Fit *fit, double values[COUNTED_EVENTS])
     gsl_linalg_cholesky_svx(&matrix.matrix, &vector.vector);
 }
 
-static double along(const Fit *fit, const EventCounts *events, const double slopes[COUNTED_EVENTS])
+static double along(const Fit *fit, int64_t window, const double slopes[COUNTED_EVENTS])
 {
     double sum = 0;
     for (int kind = 0; kind < COUNTED_EVENTS; kind++)
-        sum += slopes[kind] * standard_rate(fit, events, kind);
+        sum += slopes[kind] * standard_rate(fit, window, kind);
     return sum;
 }
 
+static double *list_shares(const DetailedWindow *windows, int64_t count)
+{
+    double *shares = g_new(double, count);
+    for (int64_t w = 0; w < count; w++)
+        shares[w] = windows[w].share;
+    return shares;
+}
+
+/* A window whose weight comes out negative is dropped, and the others are fitted again. */
 void weigh_windows(DetailedWindow *windows, int64_t count, const EventCounts *whole)
 {
-    Fit fit = fit_rates(windows, count, whole);
-    solve(&fit, fit.shortfall);
-    g_autofree double *shares = g_new(double, count);
+    g_autofree double *shares = list_shares(windows, count);
+    g_autofree double *weights = g_new0(double, count);
     double sum = 0;
+    bool has_dropped = true;
+    for (int round = 0; has_dropped && round < MOST_ROUNDS; round++) {
+        Fit fit = fit_rates(windows, shares, count, whole);
+        solve(&fit, fit.shortfall);
+        has_dropped = false;
+        sum = 0;
+        for (int64_t w = 0; w < count; w++) {
+            const double weight =
+                share_of(&fit, w) + say_of(&fit, w) * along(&fit, w, fit.shortfall);
+            has_dropped |= weight < 0;
+            shares[w] = weight < 0 ? 0 : shares[w];
+            sum += weights[w] = fmax(weight, 0);
+        }
+    }
     for (int64_t w = 0; w < count; w++)
-        sum += shares[w] =
-            windows[w].share * fmax(1 + along(&fit, &windows[w].events, fit.shortfall), 0);
-    for (int64_t w = 0; w < count; w++)
-        windows[w].weight = llround(WEIGHT_ONE * shares[w] / sum * (double)whole->instructions /
+        windows[w].weight = llround(WEIGHT_ONE * weights[w] / sum * (double)whole->instructions /
                                     (double)windows[w].events.instructions);
 }
 
-/* The variance is that of what the rates do not explain. Each window is compared with the one
- * before it, since the strata leave no error from slow changes. */
+/* How much of its own residual a window hides, by drawing the fit towards itself. */
+static double leverage_of(const Fit *fit, int64_t window)
+{
+    double rates[COUNTED_EVENTS];
+    for (int kind = 0; kind < COUNTED_EVENTS; kind++)
+        rates[kind] = standard_rate(fit, window, kind);
+    solve(fit, rates);
+    return say_of(fit, window) * along(fit, window, rates);
+}
+
+/* The variance is that of what the rates do not explain, as if each window were left out of the fit
+ * in turn. Each is compared with the one before it, since the strata leave no error from slow
+ * changes. */
 double sampling_error(const DetailedWindow *windows, int64_t count, const EventCounts *whole,
                       const int64_t *cycles)
 {
     if (count < 2)
         return NAN;
-    const Fit fit = fit_rates(windows, count, whole);
-    double mean = 0, slopes[COUNTED_EVENTS] = {0};
-    for (int64_t w = 0; w < count; w++) {
-        const double part = share_of(&fit, &windows[w]) * (double)cycles[w] /
-                            (double)windows[w].events.instructions;
-        mean += part;
+    g_autofree double *shares = list_shares(windows, count);
+    const Fit fit = fit_rates(windows, shares, count, whole);
+    double slopes[COUNTED_EVENTS] = {0};
+    for (int64_t w = 0; w < count; w++)
         for (int kind = 0; kind < COUNTED_EVENTS; kind++)
-            slopes[kind] += part * standard_rate(&fit, &windows[w].events, kind);
-    }
+            slopes[kind] += say_of(&fit, w) * standard_rate(&fit, w, kind) * (double)cycles[w] /
+                            (double)windows[w].events.instructions;
     solve(&fit, slopes);
+    double level = 0;
+    for (int64_t w = 0; w < count; w++)
+        level += share_of(&fit, w) * ((double)cycles[w] / (double)windows[w].events.instructions -
+                                      along(&fit, w, slopes));
 
     double total = 0, variance = 0, last_residual = 0;
     for (int64_t w = 0; w < count; w++) {
-        const double expected = (double)windows[w].events.instructions *
-                                (mean + along(&fit, &windows[w].events, slopes));
-        const double residual = (double)windows[w].weight * ((double)cycles[w] - expected);
+        const double expected =
+            (double)windows[w].events.instructions * (level + along(&fit, w, slopes));
+        const double residual =
+            (double)windows[w].weight * ((double)cycles[w] - expected) / (1 - leverage_of(&fit, w));
         total += (double)windows[w].weight * (double)cycles[w];
         variance += w ? pow(residual - last_residual, 2) / 2 : 0;
         last_residual = residual;
     }
-    const double freedom = (double)(count - 1 - fit.used);
+    const double freedom = (double)(count - 1);
     return gsl_cdf_tdist_Pinv(0.975, freedom) * sqrt(variance * (double)count / freedom) / total;
 }

@@ -69,6 +69,7 @@ typedef struct {
     double caches[CACHE_LEVELS]; /* in a thousand instructions; NaN if nothing reaches the level */
     double mispredicts;          /* likewise */
     double fetch_slots[2];       /* shares, as in Statistics */
+    double data_accesses;
 } Misses;
 
 typedef struct {

@@ -15,6 +15,7 @@ static Misses misses_of(double *const columns[COLUMNS], size_t kernel)
     double scale = instructions > 0 ? 1000 / instructions : NAN;
     Misses misses = {.instructions = instructions > 0 ? instructions : NAN,
                      .ipc = instructions / columns[CYCLES][kernel],
+                     .data_accesses = scale * columns[ACCESSES][kernel * CACHE_LEVELS + CACHE_L1D],
                      .mispredicts = scale * columns[MISPREDICTS][kernel]};
     for (size_t level = 0, at = kernel * CACHE_LEVELS; level < CACHE_LEVELS; level++, at++)
         misses.caches[level] = columns[ACCESSES][at] > 0 ? scale * columns[MISSES][at] : NAN;

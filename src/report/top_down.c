@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/json_stream.h"
+#include "report/program_limit.h"
 
 enum { STACK_WIDTH = 12 };
 
@@ -25,6 +26,13 @@ static Word stack_word(const double *shares)
     return stack;
 }
 
+static const char *limit_of(const Answers *answers, int kernel)
+{
+    return answers->misses && description_is_recording(answers->study, kernel)
+               ? program_limit(answers, kernel)
+               : answers->study->baseline_limits[kernel];
+}
+
 Columns *top_down_table(const Answers *answers, const int *kernels, int count, bool fit)
 {
     bool speculates = false;
@@ -36,7 +44,7 @@ Columns *top_down_table(const Answers *answers, const int *kernels, int count, b
     for (int i = 0; i < count; i++) {
         int kernel = kernels ? kernels[i] : i;
         const double *shares = shares_of(answers, kernel);
-        const char *limit = answers->study->baseline_limits[kernel];
+        const char *limit = limit_of(answers, kernel);
         const char *store = strstr(limit, STORE_FORWARDING_LIMIT ": ") ? strchr(limit, ':') : NULL;
         g_autofree char *name = store ? g_strndup(limit, store - limit) : g_strdup(limit);
         columns_add(table, answers->study->kernels[kernel],
@@ -64,7 +72,7 @@ json_t *shares_json(const char *const *names, const double *shares)
 
 void add_top_down_json(json_t *object, const Answers *answers, int kernel)
 {
-    const char *limit = answers->study->baseline_limits[kernel];
+    const char *limit = limit_of(answers, kernel);
     json_object_set_new(object, "topdown", shares_json(slot_names, shares_of(answers, kernel)));
     json_object_set_new(
         object, "topdown_front_end",

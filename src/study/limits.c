@@ -1,7 +1,9 @@
 #include "study/limits.h"
 
-#include "study/losses.h"
+#include "model/variable.h"
+#include "sweep/evaluator.h"
 #include "views/limit.h"
+#include "views/misses.h"
 
 enum {
     LEAST_ITERATIONS = 8,
@@ -21,11 +23,30 @@ static int64_t traced_iterations(const Study *study, const Kernel *kernel)
     return MIN(wanted, MAX(MOST_INSTRUCTIONS / kernel->count, LEAST_ITERATIONS));
 }
 
+static bool is_slowed_by_footprint(const Study *study, const Kernel *kernel)
+{
+    const double least_slowdown = 1.02;
+    const Column footprint = {parameter_of(study->stock, MECHANISM_KIND(footprint), 0),
+                              .baseline = (double)study->baseline.mechanisms.footprint};
+    if (footprint.baseline == 0 || study->stock->in_order)
+        return false;
+    Experiment experiment = study_experiment(study, kernel);
+    experiment.columns = &footprint;
+    experiment.column_count = 1;
+    g_autoptr(Evaluator) evaluator = evaluator_new();
+    const double hitting = outcome_cycles_per_iteration(
+        evaluate_point(evaluator, &experiment, &(double){0}, &STEADY_CYCLES));
+    return outcome_cycles_per_iteration(evaluate_point(evaluator, &experiment, NULL,
+                                                       &STEADY_CYCLES)) > least_slowdown * hitting;
+}
+
+/* The report finds a recording's limit in its results. */
 static char *limit_of(const Study *study, const Kernel *kernel, const GArray *settings)
 {
-    char *loss = largest_loss(study, kernel);
-    if (loss)
-        return loss;
+    if (kernel->program)
+        return g_strdup("");
+    if (is_slowed_by_footprint(study, kernel))
+        return g_strdup(memory_limit_text(footprint_level(&study->baseline)));
     g_auto(Scenario) scenario =
         scenario_of(study->stock, kernel, settings, traced_iterations(study, kernel), true);
     g_auto(Trace) trace = {0};

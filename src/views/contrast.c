@@ -238,7 +238,7 @@ char *activity_text(const Contrast *contrast, int run, int instruction, Spent ki
     ResourceMask units = contrast->chains[run].instructions[instruction].units;
     if (kind == SPENT_MISS)
         return g_strconcat("waiting for a line from ",
-                           footprint_level(contrast->traces[run].scenario->machine), NULL);
+                           footprint_level_name(contrast->traces[run].scenario->machine), NULL);
     if (kind != SPENT_UNIT || !units)
         return g_strdup(spent_names[kind].label);
     g_autofree char *names = resource_names(contrast->traces[run].scenario->machine, units);

@@ -120,13 +120,6 @@ static bool waits_for_issue_slots(const Trace *trace, const Chain *chain)
     return chain->slot_cycles > spent.cycles[largest(spent.cycles, SPENT_KINDS)];
 }
 
-static char *limit_of_data(const Machine *machine)
-{
-    const char *level = footprint_level(machine);
-    return g_str_equal(level, "memory") ? g_strdup(level)
-                                        : g_strdup_printf("memory: %s cache", level);
-}
-
 /* A front end that cannot keep up may still fill dispatch in most cycles, so the two count as one.
  */
 static char *limit_on_chain(const Trace *trace, const Chain *chain)
@@ -148,7 +141,7 @@ static char *limit_on_chain(const Trace *trace, const Chain *chain)
         return g_strdup(
             machine->resources[largest(chain->unit_cycles, machine->resource_count)].name);
     case SPENT_MISS:
-        return limit_of_data(machine);
+        return g_strdup(memory_limit_text(footprint_level(machine)));
     case SPENT_RETIRE:
         return g_strdup("retire width");
     default:
@@ -199,7 +192,7 @@ char *limiting_resource(const Trace *trace, const Chain *chain)
 {
     const Machine *machine = trace->scenario->machine;
     if (waits_for_data(trace))
-        return limit_of_data(machine);
+        return g_strdup(memory_limit_text(footprint_level(machine)));
     int r = busiest_resource(trace);
     double slots =
         percent(trace->totals.uops, trace->totals.cycles) / machine->sizes[SIZE_DISPATCH_WIDTH];

@@ -16,14 +16,20 @@ bool may_miss(const Machine *machine)
            mechanisms->footprint >= size;
 }
 
-const char *footprint_level(const Machine *machine)
+CacheLevel footprint_level(const Machine *machine)
 {
     const Mechanisms *mechanisms = &machine->mechanisms;
     for (CacheLevel level = CACHE_L2; level < CACHE_LEVELS; level++)
         if (mechanisms->caches[level].size >= mechanisms->footprint ||
             mechanisms->caches[level].size == UNLIMITED)
-            return cache_names[level];
-    return "memory";
+            return level;
+    return CACHE_LEVELS;
+}
+
+const char *footprint_level_name(const Machine *machine)
+{
+    const CacheLevel level = footprint_level(machine);
+    return level < CACHE_LEVELS ? cache_names[level] : "memory";
 }
 
 int64_t cycles_for_line(const View *view, int index, int64_t executing)

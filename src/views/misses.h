@@ -7,8 +7,9 @@
 /* Whether the footprint can outgrow the first cache. */
 bool may_miss(const Machine *machine);
 
-/* The first level that holds the footprint: "l2", "l3" or "memory". */
-const char *footprint_level(const Machine *machine);
+/* The first level that holds the footprint, where CACHE_LEVELS stands for memory. */
+CacheLevel footprint_level(const Machine *machine);
+const char *footprint_level_name(const Machine *machine);
 
 /* How much longer than its latency a load took to have its line; 0 for a hit. */
 int64_t cycles_for_line(const View *view, int index, int64_t executing);

@@ -79,7 +79,7 @@ static void print(const View *view, GString *out)
     if (self->miss != NO_LOAD) {
         g_autofree char *text = one_line_text(view->kernel->instructions[self->miss].text);
         putf(out, "Critical miss:     %d. %s waits %.2f cycles an iteration for lines from %s\n",
-             self->miss, text, self->miss_cycles, footprint_level(view->machine));
+             self->miss, text, self->miss_cycles, footprint_level_name(view->machine));
     }
     if (view->scenario->is_cut_short)
         putf(out,
@@ -116,7 +116,7 @@ static json_t *json(const View *view)
                             ? json_null()
                             : json_pack("{sisoss}", "Instruction", self->miss, "CyclesPerIteration",
                                         json_figure(self->miss_cycles), "Level",
-                                        footprint_level(view->machine)));
+                                        footprint_level_name(view->machine)));
     return object;
 }
 

@@ -39,11 +39,12 @@ HOT bool enter_level(const Hierarchy *hierarchy, int level, uint64_t line, uint6
     return was_there;
 }
 
-static void write_back(const Hierarchy *hierarchy, int level, uint64_t dropped, Transfer *transfer)
+static void write_back(Hierarchy *hierarchy, int level, uint64_t dropped, Transfer *transfer)
 {
     while (dropped & LRU_DIRTY) {
         level = level_below(hierarchy->geometry->caches, level);
         transfer->write_backs[level]++;
+        hierarchy->counts.traffic[level]++;
         enter_level(hierarchy, level, dropped >> LRU_SHIFT, LRU_DIRTY, &dropped);
     }
 }
@@ -64,6 +65,7 @@ static Transfer bring(Hierarchy *hierarchy, int to, uint64_t line, uint64_t flag
         write_back(hierarchy, level, pushed_out, &transfer);
     }
     transfer.from = (uint8_t)level;
+    hierarchy->counts.traffic[level]++;
     write_back(hierarchy, to, dropped, &transfer);
     return transfer;
 }

@@ -7,10 +7,10 @@
 #include "sim/warming/miss_log.h"
 #include "sim/warming/prefetcher.h"
 
-/* Of demand accesses. */
 typedef struct {
-    int64_t accesses[CACHE_LEVELS];
+    int64_t accesses[CACHE_LEVELS]; /* on demand, as are the misses */
     int64_t misses[CACHE_LEVELS];
+    int64_t traffic[LEVEL_MEMORY + 1]; /* the lines that a level has given or taken back */
 } CacheCounts;
 
 typedef struct {
