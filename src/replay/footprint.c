@@ -51,8 +51,8 @@ static int64_t trips_for_lines(const Walk *walk, double lines)
     return (int64_t)ceil(lines / walk->streams.lines_a_trip);
 }
 
-/* Two passes leave every level in its steady state, and so does filling all of them once and a
- * half. Random addresses would take far longer to reach every line, so those are first touched in
+/* Two passes leave every level in its steady state, and so does filling all of them with some to
+ * spare. Random addresses would take far longer to reach every line, so those are first touched in
  * order. */
 static void warm_up(Walk *walk, const Mechanisms *geometry)
 {
@@ -62,7 +62,7 @@ static void warm_up(Walk *walk, const Mechanisms *geometry)
             hierarchy_access_line(&walk->hierarchy, ACCESS_LOAD, (uint64_t)line);
     const int64_t random_trips =
         walk->streams.has_random ? trips_for_lines(walk, (double)lines) : 0;
-    const int64_t filling_trips = trips_for_lines(walk, 1.5 * (double)walk->capacity);
+    const int64_t filling_trips = trips_for_lines(walk, 1.2 * (double)walk->capacity);
     keep_warm(walk, MAX(MIN(2 * walk->streams.trips, filling_trips), random_trips));
 }
 

@@ -11,7 +11,9 @@ enum {
     LEAST_CELL = WINDOW_ROOM + 500,
     MOST_CELLS = 1 << 18,
     RECENT_LINES = 1 << 14,
+    KNOWN_LINES = 1 << 19,
     RECENT_STEPS = 1 << 13,
+    UNKNOWN_WEIGHT = 20, /* as memory is to a third-level cache that overlaps its misses */
     LINE_BYTES = 64
 };
 
@@ -23,6 +25,7 @@ typedef struct {
     int64_t total;
     int64_t position;
     uint32_t lines[RECENT_LINES];
+    uint32_t known_lines[KNOWN_LINES];
     uint32_t steps[RECENT_STEPS];
 } Survey;
 
@@ -39,6 +42,19 @@ static bool replaces(uint32_t *entry, uint32_t key)
     return is_new;
 }
 
+/* A line that is not known at all costs most, unless a stream leads to it. */
+static int64_t novelty_of_line(Survey *survey, uint64_t line)
+{
+    const uint32_t tag = (uint32_t)(line / RECENT_LINES) + 1;
+    if (!replaces(&survey->lines[line % RECENT_LINES], tag))
+        return 0;
+    const bool follows = survey->lines[(line - 1) % RECENT_LINES] == tag &&
+                         survey->lines[(line - 2) % RECENT_LINES] == tag;
+    const bool is_unknown =
+        replaces(&survey->known_lines[line % KNOWN_LINES], (uint32_t)(line / KNOWN_LINES) + 1);
+    return is_unknown && !follows ? UNKNOWN_WEIGHT : 1;
+}
+
 static void survey_chunk(Survey *survey, const Recording *recording, const RecordedChunk *chunk)
 {
     const uint64_t *address = chunk->addresses;
@@ -49,13 +65,14 @@ static void survey_chunk(Survey *survey, const Recording *recording, const Recor
         int64_t novelties = 0;
         do {
             const uint32_t index = chunk->steps[s];
-            novelties += replaces(&survey->steps[index % RECENT_STEPS], index);
+            const CodeBlock *block = &recording->blocks[recording->steps[index].block];
+            if (replaces(&survey->steps[index % RECENT_STEPS], index))
+                novelties += 1 + novelty_of_line(survey, block->address / LINE_BYTES);
             address += recording->steps[index].access_count;
-            survey->position += recording->blocks[recording->steps[index].block].count;
+            survey->position += block->count;
         } while (++s < chunk->step_count && survey->position < end);
         for (const uint64_t *next = first_address; next < address; next++)
-            novelties += replaces(&survey->lines[*next / LINE_BYTES % RECENT_LINES],
-                                  (uint32_t)(*next / LINE_BYTES / RECENT_LINES));
+            novelties += novelty_of_line(survey, *next / LINE_BYTES);
         survey->novelties[cell] += novelties;
         survey->total += novelties;
     }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* With fewer windows, the fit would follow their noise, and their places alone weigh them. */
-enum { LEAST_FITTED_WINDOWS = 60, MOST_ROUNDS = 8 };
+enum { LEAST_FITTED_WINDOWS = 60, MOST_ROUNDS = 8, LEAST_FREEDOM = 5 };
 
 /* Rates go together closely, and a ridge keeps the fit from playing them off against each other. */
 static const double RIDGE = 0.01;
@@ -166,16 +166,21 @@ double sampling_error(const DetailedWindow *windows, int64_t count, const EventC
         level += share_of(&fit, w) * ((double)cycles[w] / (double)windows[w].events.instructions -
                                       along(&fit, w, slopes));
 
-    double total = 0, variance = 0, last_residual = 0;
+    double total = 0, variance = 0, squares = 0, last_residual = 0;
     for (int64_t w = 0; w < count; w++) {
         const double expected =
             (double)windows[w].events.instructions * (level + along(&fit, w, slopes));
         const double residual =
             (double)windows[w].weight * ((double)cycles[w] - expected) / (1 - leverage_of(&fit, w));
         total += (double)windows[w].weight * (double)cycles[w];
-        variance += w ? pow(residual - last_residual, 2) / 2 : 0;
+        const double part = w ? pow(residual - last_residual, 2) / 2 : 0;
+        variance += part;
+        squares += part * part;
         last_residual = residual;
     }
-    const double freedom = (double)(count - 1);
-    return gsl_cdf_tdist_Pinv(0.975, freedom) * sqrt(variance * (double)count / freedom) / total;
+    /* Where a few windows make most of the variance, it is itself known poorly (Satterthwaite). */
+    const double freedom =
+        fmin(fmax(variance * variance / squares, LEAST_FREEDOM), (double)(count - 1));
+    return gsl_cdf_tdist_Pinv(0.975, freedom) *
+           sqrt(variance * (double)count / (double)(count - 1)) / total;
 }
