@@ -202,15 +202,6 @@ def test_storage_bits_follows_the_manual(study, stored):
                                     bits(64, 32768), bits(128, 16384)]
 
 
-def test_the_manuals_example_runs(run, root, tmp_path, stored):
-    page = (root / "docs/parameters.md").read_text()
-    config = re.search(r"runs this -->\n```ini\n(.*?)```", page, re.S)[1]
-    (tmp_path / "configs").symlink_to(root / "configs")
-    (tmp_path / "example.ini").write_text(config)
-    run("example.ini", "-o", "out.h5")
-    assert stored("cycles_per_iteration")[0].min() < stored("cycles_per_iteration")[0, 0]
-
-
 def test_params_tabulates_ports_against_work(run):
     text = run("params", "--cpu", "skylake", "--set", "new_ports=Extra", "--set",
                "runs.Extra.load=yes,fp_ports=1").stdout

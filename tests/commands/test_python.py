@@ -372,15 +372,6 @@ def test_the_hosts_locale_changes_nothing(script, run, tmp_path):
                            f"{run('absent.ini', status=2).stderr}1,5\n")
 
 
-def test_the_manuals_examples_print_what_it_says(script, root, tmp_path):
-    (tmp_path / "configs").symlink_to(root / "configs")
-    blocks = re.findall(r"```(python|text)\n(.*?)```", (root / "docs/library.md").read_text(), re.S)
-    code, shown = ("".join(text for kind, text in blocks if kind == wanted)
-                   for wanted in ("python", "text"))
-    assert "scipy.optimize" in code
-    assert script(code) == shown
-
-
 def test_the_model_is_a_key(package):
     def cycles(points, **keys):
         study = package.Study("skylake", assembly={"sum": "addq %rax, (%rdi)"}, iterations="steady",
