@@ -57,7 +57,7 @@ typedef struct Op {
 
 static inline bool units_suit(Units *units, const Op *op)
 {
-    return units_issuable(units, units->class_words, (int)(op->unit_class / 64), op->class_bit);
+    return units_issuable_classes(units, units->class_words)[op->unit_class / 64] & op->class_bit;
 }
 
 #endif

@@ -54,6 +54,7 @@ void simulator_load(Simulator *simulator, const Machine *machine, const Kernel *
     simulator->horizon =
         plan->longest_latency + (int)larger(plan->early_cycles, simulator->source.max_lag);
     if ((kernel->program || machine->mechanisms.footprint) && !machine->in_order) {
+        units_make_partial_cache(&simulator->units, arena);
         replay_load(&simulator->replay, plan, arena);
         simulator->horizon = (int)larger(simulator->horizon, MISS_HORIZON);
     }

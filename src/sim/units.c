@@ -183,14 +183,19 @@ void units_make_cache(Units *units, Arena *arena)
 {
     const int bits = (int)larger(count_bits(units->all), 1);
     const int cache_bits = (int)smaller(bits, MAX_CACHE_BITS);
-    FOR_EACH_BIT (unit, units->all & ~units->flags)
-        units->unkeyed |= units->units[unit].groups ? 0 : bit(unit);
     units->class_words = (units->class_count + 63) / 64;
     units->cache_shift = 64 - cache_bits;
     units->cache_multiplier = bits == cache_bits ? bit(units->cache_shift) : GOLDEN_RATIO;
-    units->cache = ARENA_ARRAY(arena, uint64_t, bit(cache_bits) * (1 + 2 * units->class_words));
+    units->cache = ARENA_ARRAY(arena, uint64_t, bit(cache_bits) * (1 + units->class_words));
     /* A zeroed entry would pass for that of the state 0, so that state's entry gets another key. */
     units->cache[0] = 1;
+}
+
+void units_make_partial_cache(Units *units, Arena *arena)
+{
+    FOR_EACH_BIT (unit, units->all & ~units->flags)
+        units->unkeyed |= units->units[unit].groups ? 0 : bit(unit);
+    units->partial_cache = ARENA_ARRAY(arena, PartialState, bit(64 - units->cache_shift));
 }
 
 void units_reset(Units *units)
@@ -266,18 +271,24 @@ ResourceMask units_blocking(const Units *units, const Instruction *instruction)
     return blocking || !instruction->overlapping_groups ? blocking : dry_run(units, instruction);
 }
 
-void units_fill_cache(const Units *units, uint64_t *entry, UnitMask key, int word, uint64_t wanted)
+void units_fill_cache(const Units *units, uint64_t *entry)
 {
-    uint64_t *issuable = entry + 1, *unasked = issuable + units->class_words;
-    for (int w = 0; entry[0] != key && w < units->class_words; w++) {
-        issuable[w] = 0;
-        unasked[w] = UINT64_MAX;
-    }
-    entry[0] = key;
-    FOR_EACH_BIT (place, wanted & unasked[word])
-        if (!units_blocking(units, units->classes[64 * (uint64_t)word + place].example))
-            issuable[word] |= bit(place);
-    unasked[word] &= ~wanted;
+    entry[0] = units->free;
+    memset(entry + 1, 0, sizeof *entry * (size_t)units->class_words);
+    for (int c = 0; c < units->class_count; c++)
+        if (!units_blocking(units, units->classes[c].example))
+            entry[1 + c / 64] |= bit(c % 64);
+}
+
+void units_fill_partial_cache(const Units *units, PartialState *entry, UnitMask key,
+                              uint64_t wanted)
+{
+    if (entry->key != key)
+        *entry = (PartialState){.key = key};
+    FOR_EACH_BIT (c, wanted & ~entry->asked)
+        if (!units_blocking(units, units->classes[c].example))
+            entry->issuable |= bit(c);
+    entry->asked |= wanted;
 }
 
 UnitMask units_anonymous(const Units *units, UnitMask mask)

@@ -77,6 +77,12 @@ typedef struct {
 } UnitClass;
 
 typedef struct {
+    UnitMask key;
+    uint64_t asked; /* classes */
+    uint64_t issuable;
+} PartialState;
+
+typedef struct {
     UnitMask free;
 
     UnitMask all;
@@ -95,11 +101,11 @@ typedef struct {
     int class_count;
     int class_words; /* in a set of classes */
 
-    /* For states of `free`: the state, the classes that are known to issue in it, and those that
-     * nobody has asked about. A large core has too many states to work each out in full. */
+    /* Remembers, for states of `free`, the set of classes that can issue. A program has too many
+     * states and classes for that, so it works out only those that are asked about. */
     uint64_t *cache;
-    UnitMask
-        unkeyed; /* of a resource in no group, all but the flag: it only matters if any is free */
+    PartialState *partial_cache;
+    UnitMask unkeyed; /* of a resource in no group, all but the flag: any free unit will do */
     uint64_t cache_multiplier;
     int cache_shift;
 } Units;
@@ -109,11 +115,14 @@ bool units_load(Units *units, Arena *arena, const Machine *machine, const Kernel
 int units_classify(Units *units, const Instruction *instruction);
 Claims units_claims(Units *units, Arena *arena, const Instruction *instruction);
 void units_make_cache(Units *units, Arena *arena);
+void units_make_partial_cache(Units *units, Arena *arena);
 void units_reset(Units *units);
 
 /* The resources that keep the instruction from issuing now; 0 if it can. */
 ResourceMask units_blocking(const Units *units, const Instruction *instruction);
-void units_fill_cache(const Units *units, uint64_t *entry, UnitMask key, int word, uint64_t wanted);
+void units_fill_cache(const Units *units, uint64_t *entry);
+void units_fill_partial_cache(const Units *units, PartialState *entry, UnitMask key,
+                              uint64_t wanted);
 
 /* A mask that depends only on how many units of each resource `mask` has, and not on which. */
 UnitMask units_anonymous(const Units *units, UnitMask mask);
@@ -130,16 +139,29 @@ HOT UnitMask units_open(const Units *units)
     return units_flags_of(units, units->free);
 }
 
-/* Those of the wanted classes, in one word of a set, that can issue now. */
-HOT uint64_t units_issuable(Units *units, int class_words, int word, uint64_t wanted)
+HOT uint64_t units_cache_place(const Units *units, UnitMask key)
+{
+    return key * units->cache_multiplier >> units->cache_shift;
+}
+
+HOT const uint64_t *units_issuable_classes(Units *units, int class_words)
+{
+    uint64_t *entry =
+        units->cache + units_cache_place(units, units->free) * (uint64_t)(1 + class_words);
+    if (RARELY(entry[0] != units->free))
+        units_fill_cache(units, entry);
+    return entry + 1;
+}
+
+/* Those of the wanted classes, among the first 64, that can issue now. */
+HOT uint64_t units_issuable_among(Units *units, uint64_t wanted)
 {
     const UnitMask unkeyed = units->unkeyed;
     const UnitMask key = (((units->free & unkeyed) + unkeyed) | units->free) & ~unkeyed;
-    const uint64_t place = key * units->cache_multiplier >> units->cache_shift;
-    uint64_t *entry = units->cache + place * (uint64_t)(1 + 2 * class_words);
-    if (RARELY((entry[0] ^ key) | (entry[1 + class_words + word] & wanted)))
-        units_fill_cache(units, entry, key, word, wanted);
-    return entry[1 + word] & wanted;
+    PartialState *entry = &units->partial_cache[units_cache_place(units, key)];
+    if (RARELY((entry->key ^ key) | (wanted & ~entry->asked)))
+        units_fill_partial_cache(units, entry, key, wanted);
+    return entry->issuable & wanted;
 }
 
 /* Take the first free member of the round. Failing that, start a round without the members to

@@ -50,7 +50,7 @@ static inline void report_stuck(Simulator *simulator)
 HOT int64_t next_busy_cycle(Simulator *simulator, Features features)
 {
     const int64_t event = next_event(simulator, features);
-    if (event == simulator->now + 1 || can_issue(simulator))
+    if (event == simulator->now + 1 || can_issue(simulator, features))
         return simulator->now + 1;
     if (RARELY(event == NEVER)) {
         report_stuck(simulator);

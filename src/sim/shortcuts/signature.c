@@ -7,7 +7,7 @@
  * period, so what only that uses is left out. */
 _Static_assert(sizeof(RobEntry) == 88 && sizeof(Link) == 24 && sizeof(Bucket) == 32 &&
                    sizeof(Window) == 128 && sizeof(Selector) == 24 && sizeof(Mapping) == 24 &&
-                   sizeof(Units) == 5728,
+                   sizeof(Units) == 5736,
                "the signature must cover all new state");
 
 static void put(Signature *signature, int64_t word)

@@ -53,28 +53,32 @@ HOT void start(Simulator *simulator, RobEntry *entry, Features features)
     }
 }
 
-HOT uint64_t issuable_classes(Simulator *simulator, int word)
+HOT uint64_t issuable_classes(Simulator *simulator, int word, Features features)
 {
     const uint64_t ready = simulator->window.ready_classes[word];
-    return ready ? units_issuable(&simulator->units, class_words(simulator), word, ready) : 0;
+    if (!ready)
+        return 0;
+    if (features.replays && word == 0)
+        return units_issuable_among(&simulator->units, ready);
+    return ready & units_issuable_classes(&simulator->units, class_words(simulator))[word];
 }
 
-HOT bool can_issue(Simulator *simulator)
+HOT bool can_issue(Simulator *simulator, Features features)
 {
     uint64_t candidates = 0;
     for (int word = 0; word < class_words(simulator); word++)
-        candidates |= issuable_classes(simulator, word);
+        candidates |= issuable_classes(simulator, word, features);
     return candidates != 0;
 }
 
 /* Of the ready instances whose units are available, takes the first: see RANK_SHIFT. */
-HOT RobEntry *select_next(Simulator *simulator)
+HOT RobEntry *select_next(Simulator *simulator, Features features)
 {
     Window *window = &simulator->window;
     RobEntry *best = NULL;
     for (int word = 0; word < class_words(simulator); word++) {
         const RobEntry *queues = window->queues + 64 * word;
-        uint64_t classes = issuable_classes(simulator, word);
+        uint64_t classes = issuable_classes(simulator, word, features);
         if (classes && !best) {
             best = queues[__builtin_ctzll(classes)].next;
             classes &= classes - 1;
@@ -99,7 +103,7 @@ static inline void issue_within_width(Simulator *simulator, Features features)
 {
     const int64_t width = simulator->sizes[SIZE_ISSUE_WIDTH];
     int64_t spent = simulator->cycle.issued_uops = simulator->state.issue_carry;
-    for (RobEntry *entry; spent < width && (entry = select_next(simulator));) {
+    for (RobEntry *entry; spent < width && (entry = select_next(simulator, features));) {
         spent += entry->op->work->use_count ? entry->op->uops : 0;
         start(simulator, entry, features);
         tell_consumers(simulator, entry, features);
@@ -116,7 +120,7 @@ HOT void issue(Simulator *simulator, Features features)
         issue_within_width(simulator, features);
         return;
     }
-    for (RobEntry *entry; (entry = select_next(simulator));) {
+    for (RobEntry *entry; (entry = select_next(simulator, features));) {
         start(simulator, entry, features);
         tell_consumers(simulator, entry, features);
     }
