@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernel/load.h"
+#include "sim/units.h"
 
 /* Codes are lowered so many at a time, which bounds the memory that LLVM takes. */
 enum { BATCH = 4096 };
@@ -22,12 +23,13 @@ typedef struct {
         bytes, sizeof(bytes) - 1                                                                   \
     }
 
-/* An addition, a load, a store, and an update of memory or else a store. */
+/* An addition, a load, a store, and an update of memory or else a store. AArch64's load is
+ * LDUR, since one model lacks LDR. */
 static const StandIns STAND_INS[] = {
     {"X86",
      {CODE("\x48\x01\xc8"), CODE("\x48\x8b\x07"), CODE("\x48\x89\x07"), CODE("\x48\xf7\x17")}},
     {"AArch64",
-     {CODE("\x20\x00\x02\x8b"), CODE("\x20\x00\x40\xf9"), CODE("\x20\x00\x00\xf9"),
+     {CODE("\x20\x00\x02\x8b"), CODE("\x20\x00\x40\xf8"), CODE("\x20\x00\x00\xf9"),
       CODE("\x20\x00\x00\xf9")}},
     {"RISCV",
      {CODE("\x33\x85\xc5\x00"), CODE("\x03\xb5\x05\x00"), CODE("\x23\xb0\xa5\x00"),
@@ -196,7 +198,9 @@ static bool lower_batch(Lowerer *lowerer, RecordedCode *codes, int count, GError
         const bool is_lacking =
             lacking < unsupported->len && g_array_index(unsupported, int, lacking) == code->lowered;
         lacking += is_lacking;
-        add_code(lowerer, code, statement, statement && !is_lacking ? next++ : NULL);
+        Instruction *lowered = statement && !is_lacking ? next++ : NULL;
+        const bool runs = lowered && can_ever_issue(target_machine(lowerer->target), lowered);
+        add_code(lowerer, code, statement, runs ? lowered : NULL);
     }
     return true;
 }

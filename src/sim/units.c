@@ -59,12 +59,10 @@ static void add_selectors(Units *units, ResourceMask chosen_from)
     }
 }
 
-bool units_load(Units *units, Arena *arena, const Machine *machine, const Kernel *kernel)
+static bool lay_out(Units *units, const Machine *machine, const Kernel *kernel)
 {
     memset(units, 0, sizeof *units);
     units->machine = machine;
-    units->classes = ARENA_ARRAY(arena, UnitClass, kernel->count);
-
     ResourceMask with_bits = 0;
     ResourceMask chosen_from = 0;
     for (int i = 0; i < kernel->count; i++) {
@@ -84,6 +82,22 @@ bool units_load(Units *units, Arena *arena, const Machine *machine, const Kernel
             units->members[group] |= units->field[member] & units->flags;
     add_selectors(units, chosen_from);
     return true;
+}
+
+bool units_load(Units *units, Arena *arena, const Machine *machine, const Kernel *kernel)
+{
+    const bool fits = lay_out(units, machine, kernel);
+    units->classes = ARENA_ARRAY(arena, UnitClass, kernel->count);
+    return fits;
+}
+
+bool can_ever_issue(const Machine *machine, Instruction *instruction)
+{
+    Units idle;
+    if (!lay_out(&idle, machine, &(Kernel){.instructions = instruction, .count = 1}))
+        return false;
+    units_reset(&idle);
+    return !units_blocking(&idle, instruction);
 }
 
 static bool need_the_same(const Instruction *a, const Instruction *b)

@@ -112,6 +112,8 @@ typedef struct {
 
 /* False if the kernel can touch more than MAX_UNITS. */
 bool units_load(Units *units, Arena *arena, const Machine *machine, const Kernel *kernel);
+/* False for the few to which a model gives more ports than even an idle core can deal out. */
+bool can_ever_issue(const Machine *machine, Instruction *instruction);
 int units_classify(Units *units, const Instruction *instruction);
 Claims units_claims(Units *units, Arena *arena, const Instruction *instruction);
 void units_make_cache(Units *units, Arena *arena);

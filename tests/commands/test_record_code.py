@@ -1,5 +1,6 @@
 """What `record` stores of programs so small that every instruction and address is known."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -117,6 +118,18 @@ def test_code_that_is_rewritten_is_stored_in_each_form(link, record):
     link("call 1f; movb $0x22, 1f + 1; call 1f;" + EXIT + "; .balign 4096; 1: mov $0x11, %al; ret",
          "--omagic")
     assert {b"\xb0\x11\xc3", b"\xb0\x22\xc3"} <= {block.code for block in record().blocks}
+
+
+@pytest.mark.parametrize("arch, code, cpu, opcode", [
+    ("x86_64", f"mov $3, %eax; xor %edx, %edx; xsave {DATA}; {EXIT}", "alderlake", "XSAVE"),
+    ("aarch64", WALKS["aarch64"], "oryon-1", "LDRXui"),
+], ids=["never issues", "plain load"])
+def test_what_a_model_cannot_run_gets_a_stand_in(link, record, run, arch, code, cpu, opcode):
+    link(code, arch=arch)
+    record(status=7 if arch == "aarch64" else 0)
+    result = run("rank", "--json", "--cpu", cpu, "a.trace")
+    assert f"such as {opcode}" in result.stderr
+    assert json.loads(result.stdout)["rows"][0]["cycles_per_iteration"] > 0
 
 
 @pytest.mark.parametrize("code, cause", [
