@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/parameter_row.h"
+#include "support/text.h"
 
 static Word G_GNUC_PRINTF(1, 2) word_of(const char *format, ...)
 {
@@ -23,22 +24,13 @@ Word value_word(double value)
                                                        : word_of("%.5g", value);
 }
 
-/* Exact, so that it can be given back: a size that is no whole number of eighths of a unit takes
- * the next smaller unit. */
-static Word size_word(double value)
-{
-    for (int power = 3; power > 0 && isfinite(value); power--) {
-        double count = ldexp(value, -10 * power);
-        if (count >= 1 && 8 * count == floor(8 * count))
-            return word_of("%.15g%c", count, "KMG"[power - 1]);
-    }
-    return value_word(value);
-}
-
 static Word number_word(const char *parameter, double value)
 {
     const ParameterRow *row = parameter_row_named(parameter);
-    return row && row->is_binary ? size_word(value) : value_word(value);
+    char size[NUMBER_TEXT_SIZE];
+    return row && row->is_binary && isfinite(value)
+               ? word_of("%s", format_binary_number(size, value))
+               : value_word(value);
 }
 
 Word setting_word(const char *parameter, double value)

@@ -6,6 +6,7 @@
 #include "config/machine_files.h"
 #include "config/values.h"
 #include "kernel/load.h"
+#include "model/parameter_row.h"
 #include "model/prerequisites.h"
 #include "study/assignments.h"
 
@@ -158,10 +159,12 @@ static char *label_of(const GArray *choices)
     for (guint i = 0; i < choices->len; i++) {
         const Setting *choice = &g_array_index(choices, Setting, i);
         char value[NUMBER_TEXT_SIZE];
+        format_value(value, &choice->parameter, choice->value);
+        if (parameter_row(&choice->parameter)->is_binary && g_ascii_isdigit(*value))
+            format_binary_number(value, choice->value);
         if (find_choice(choices, &choice->parameter) == choice)
             g_string_append_printf(label, "%s%s = %s", label->len ? ", " : "",
-                                   choice->parameter.name,
-                                   format_value(value, &choice->parameter, choice->value));
+                                   choice->parameter.name, value);
     }
     return g_string_free(label, false);
 }

@@ -196,6 +196,19 @@ bool parse_hex(const char *text, GByteArray *bytes)
     return true;
 }
 
+char *format_binary_number(char buffer[NUMBER_TEXT_SIZE], double value)
+{
+    for (int power = 3; power > 0; power--) {
+        const double count = ldexp(value, -10 * power);
+        if (count >= 1 && 8 * count == floor(8 * count)) {
+            g_strlcat(format_number(buffer, count), (char[]){"KMG"[power - 1], 0},
+                      NUMBER_TEXT_SIZE);
+            return buffer;
+        }
+    }
+    return format_number(buffer, value);
+}
+
 char *format_number(char buffer[NUMBER_TEXT_SIZE], double value)
 {
     if (!isfinite(value)) {

@@ -32,7 +32,8 @@ char *read_text_file(const char *path, size_t max_bytes, GError **error);
 /* The whole text must be one finite decimal number, blanks aside. No locale applies. */
 bool parse_number(const char *text, double *value);
 
-/* Likewise, and it may count in powers of 1024: "32K", "1.5 MiB", "1GB". Such a number is rounded. */
+/* Likewise, and it may count in powers of 1024: "32K", "1.5 MiB", "1GB". Such a number is rounded.
+ */
 bool parse_binary_number(const char *text, double *value);
 
 /* Like parse_number, and it must be whole: "100", "1e6", "8.0". */
@@ -43,6 +44,10 @@ bool parse_hex(const char *text, GByteArray *bytes);
 
 /* Text that reads back exactly: "3", "0.1", "inf", "nan". Returns the buffer. */
 char *format_number(char buffer[NUMBER_TEXT_SIZE], double value);
+
+/* A finite size as "32K" or "1.5M". It is exact: what is no whole number of eighths of a unit takes
+ * the next smaller unit. */
+char *format_binary_number(char buffer[NUMBER_TEXT_SIZE], double value);
 
 /* Valid UTF-8 on one line, with control and direction characters shown as \x1b or \u202e. */
 char *terminal_text(const char *text);
