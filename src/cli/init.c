@@ -61,7 +61,9 @@ static void write_kernels(GString *out, const KernelKeys *keys)
     write_list(out, "exclude", keys->exclude);
     if (count_recordings(keys->paths) > 0)
         g_string_append(out, "; How many stretches of a recording are simulated in detail; all is "
-                             "exact, and slow.\n;windows = auto\n");
+                             "exact, and slow.\n;windows = auto\n"
+                             "; In place of each recording, the loops that cover this share of it."
+                             "\n;hot_loops = 90%\n");
     if (count_recordings(keys->paths) < g_strv_length(keys->paths))
         g_string_append(out, "; steady leaves out warm-up and drain; llvm-mca's default is 100.\n"
                              "iterations = steady\n");

@@ -251,11 +251,19 @@ static bool add_recording(Loader *loader, const Input *input, GError **error)
                     "%s is a recording, which this command does not take; 'mca-sweep init' makes a "
                     "study of it, and 'mca-sweep kernels' lists its hot loops",
                     input->path);
+    g_autofree char *name = unique_name(loader->name_counts, input, NULL);
+    bool is_wanted =
+        !loader->selection || selection_picks_file(loader->selection, name, input->stem);
+    bool is_excluded =
+        loader->exclusion && selection_picks_file(loader->exclusion, name, input->stem);
+    loader->has_excluded |= is_wanted && is_excluded;
+    if (!is_wanted || is_excluded)
+        return true;
     Kernel *kernel = load_recorded_kernel(loader->target, input->path, loader->options->windows,
                                           loader->warnings, error);
     if (!kernel)
         return false;
-    kernel->name = unique_name(loader->name_counts, input, NULL);
+    kernel->name = g_steal_pointer(&name);
     g_ptr_array_add(loader->kernels, kernel);
     return true;
 }

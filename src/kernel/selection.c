@@ -417,6 +417,21 @@ bool selection_picks(Selection *selection, const Source *source, const Fragment 
     return is_picked;
 }
 
+bool selection_picks_file(Selection *selection, const char *name, const char *stem)
+{
+    g_ptr_array_add(selection->selectable, g_strdup(name));
+    g_auto(Search) search = search_new(selection, selection->patterns);
+    match(&search, name);
+    match(&search, stem);
+    bool is_picked = false;
+    for (guint i = 0; i < search.ids->len; i++) {
+        Word *word = found_word(&search, i);
+        if (!word->is_dropped)
+            word->has_picked = word->has_picked_current = is_picked = true;
+    }
+    return is_picked;
+}
+
 bool selection_may_pick(Selection *selection, const Listing *listing, const char *function,
                         const char *stem, uint64_t address, size_t size)
 {

@@ -25,6 +25,9 @@ typedef struct {
 bool selection_picks(Selection *selection, const Source *source, const Fragment *fragment,
                      const KernelNames *names);
 
+/* For a kernel that is a whole file, and has just its name and the file's stem. */
+bool selection_picks_file(Selection *selection, const char *name, const char *stem);
+
 /* Whether it could pick a fragment of this function, which has yet to be decoded. */
 bool selection_may_pick(Selection *selection, const Listing *listing, const char *function,
                         const char *stem, uint64_t address, size_t size);
