@@ -71,14 +71,16 @@ static int safe_place(const Axis *axis, const double *cycles, double baseline, d
     return place_of_reading(axis, &knee, READING_SAFE);
 }
 
-/* Finds the knee again with every value that sampling leaves open taken as safe, and as unsafe. */
+/* Finds the knee again with every value that sampling leaves open taken as safe, and as unsafe. One
+ * that loses nothing to the baseline on the same windows is not open. */
 static void find_bounds(Knee *knee, const Axis *axis, const double *cycles, const double *errors,
                         double baseline, double max_loss)
 {
     g_autofree double *least = g_memdup2(cycles, axis->curve_count * sizeof *cycles);
     g_autofree double *most = g_memdup2(cycles, axis->curve_count * sizeof *cycles);
     for (int at = 0; at < axis->curve_count; at++) {
-        if (!is_within_error(cycles[at] / baseline - 1, max_loss, errors[at]))
+        const double loss = cycles[at] / baseline - 1;
+        if ((loss <= 0 && max_loss >= 0) || !is_within_error(loss, max_loss, errors[at]))
             continue;
         least[at] = 0;
         most[at] = NAN;

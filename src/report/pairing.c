@@ -187,11 +187,15 @@ double work_of_kernel(const Description *study, int kernel)
                                    : NAN;
 }
 
-/* A label's number changes with whatever comes before it in the file. */
+/* A label's number changes with whatever comes before it in the file. A recording's first line has
+ * its hash, and the rest says how it is sampled. */
 static char *code_of(Rival rival)
 {
+    const char *text = rival.study->kernel_texts[rival.kernel];
+    if (description_is_recording(rival.study, rival.kernel))
+        return g_strndup(text, strcspn(text, "\n"));
     GString *code = g_string_new(NULL);
-    for (const char *at = rival.study->kernel_texts[rival.kernel]; *at; at++) {
+    for (const char *at = text; *at; at++) {
         g_string_append_c(code, *at);
         if (g_str_has_prefix(at, ".L"))
             at += strspn(at + 1, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");

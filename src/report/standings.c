@@ -53,6 +53,8 @@ static void add_row(Standings *standings, const Build *build, int kernel, int lo
 {
     const Entrant *entrant = &standings->entrants[build->entrant];
     double work = work_of_kernel(entrant->study, kernel);
+    if (isnan(work) && description_is_recording(entrant->study, kernel))
+        work = 1;
     Standing row = {build->entrant,
                     variant_index(standings, build->family->variant),
                     loop,

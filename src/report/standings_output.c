@@ -71,6 +71,16 @@ static void add_matrix_rows(const Standings *standings, guint first, guint end, 
     }
 }
 
+static bool has_recording(const Standings *standings)
+{
+    for (guint i = 0; i < standings->rows->len; i++) {
+        const Standing *row = row_at(standings, i);
+        if (description_is_recording(standings->entrants[row->entrant].study, row->kernel))
+            return true;
+    }
+    return false;
+}
+
 static void print_matrix(const Standings *standings, FILE *out)
 {
     g_autoptr(GString) layout = g_string_new("ll");
@@ -92,7 +102,8 @@ static void print_matrix(const Standings *standings, FILE *out)
         add_matrix_rows(standings, first, end, table);
     }
     const char *model = standings->entrants[0].study->model;
-    fprintf(out, "Cycles per element, with model = %s%s\n", model ? model : "llvm",
+    fprintf(out, "Cycles per element%s, with model = %s%s\n",
+            has_recording(standings) ? " or recorded run" : "", model ? model : "llvm",
             standings->variants->len > 1 ? "; * marks the best on each CPU" : "");
     columns_print(table, screen_of(out));
 }

@@ -66,6 +66,7 @@ def test_init_gives_a_study_of_the_core_the_caches_and_the_predictor(run, progra
                             env={**os.environ, "PATH": f"{program.parent}:{os.environ['PATH']}"})
     config = (here / "study.ini").read_text()
     assert "\nmodel = hardware\n" in config and "iterations" not in config
+    assert "\n;hot_loops = 90%\n" in config
     assert "warning" not in result.stderr
     names = {axis["name"] for axis in answers_of(run, "results/study.h5")["parameters"]}
     assert {"rob_size", "prf.int", "l1d.size", "l2.size", "predictor_size"} <= names
@@ -112,6 +113,37 @@ def test_a_knee_within_the_sampling_error_is_in_doubt(run, here, scope):
     of_knee, of_cheapest, _ = doubts(losses[1] + 1e-4, 8)
     assert "from 16 to 224" in of_knee[0] and of_cheapest
     assert doubts(losses[1] + 1e-4, "all")[:2] == ([], [])
+
+
+def test_a_value_that_loses_nothing_is_not_in_doubt(run, here):
+    run(write(here, "l2.latency = 8, 12", machine="model = hardware\nl2.latency = 12",
+              more="[goal]\nmax_loss = 0.001%"))
+    answers = answers_of(run)
+    gain = -answers["parameters"][0]["curve"]["loss"][0]
+    assert 0 <= gain < answers["kernels"][0]["sampling_error"]
+    assert not any("sampling" in doubt for doubt in knee_of(answers, "l2.latency")["doubts"])
+
+
+@pytest.mark.parametrize("choice, names", [("select = sort", ["sort"]), ("select = copy", ["copy"]),
+                                           ("exclude = so*", ["later", "copy"])])
+def test_recordings_are_chosen_by_name(run, here, recorded, choice, names):
+    run(write(here, "", kernels=f"files = sort.trace, {recorded}/later.trace, {COPY}\n"
+                                f"windows = 2\n{choice}"))
+    assert [kernel["kernel"] for kernel in answers_of(run)["kernels"]] == names
+
+
+def test_rank_and_compare_take_the_whole_run(run, here, recorded):
+    text = run("rank", recorded / "out.h5").stdout
+    assert "recorded run" in text and "?" not in text
+    row, = json.loads(run("rank", "--json", recorded / "out.h5").stdout)["rows"]
+    assert row["cycles_per_element"] == row["cycles_per_iteration"] > 0
+    run(write(here, ""), "--set=kernels.windows=4")
+    assert "code differs" not in run("compare", "--json", recorded / "out.h5", "out.h5").stdout
+
+
+def test_explain_spells_a_size_as_a_config_does(run, recorded):
+    text = run("explain", recorded / "out.h5", "--at=l2.size=131072").stdout
+    assert "at l2.size = 128K\n" in text
 
 
 def test_a_knee_names_what_missed(run, here):
