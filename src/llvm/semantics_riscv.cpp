@@ -31,7 +31,9 @@ class RiscV
     void describe()
     {
         int base = s.first_operand_of_type(llvm::MCOI::OPERAND_MEMORY);
-        if (lowered.operation == OPERATION_CALL)
+        if (lowered.operation == OPERATION_CALL && !links_for_return())
+            lowered.operation = OPERATION_JUMP;
+        else if (lowered.operation == OPERATION_CALL)
             give_call_a_result();
         else if (base >= 0)
             describe_memory(base);
@@ -57,6 +59,13 @@ class RiscV
         if (s.number(1) == 0)
             return s.unlinked_address();
         return llvm::SignExtend64<UPPER_BITS>(s.number(1)) * (1 << UPPER_SHIFT);
+    }
+
+    // Only ra and t0 are link registers. A stub of the PLT links to t1, and nothing returns there.
+    bool links_for_return() const
+    {
+        return (s.opcode != "JAL" && s.opcode != "JALR") || s.register_name(0) == "X1" ||
+               s.register_name(0) == "X5";
     }
 
     void give_call_a_result()

@@ -139,6 +139,9 @@ TEST(operations_are_told_apart)
         {RISCV, "mv a0, a1", OPERATION_MOVE, CONDITION_NONE},
         {RISCV, "bne a0, a1, f", OPERATION_BRANCH, CONDITION_NONE},
         {RISCV, "ret", OPERATION_RETURN, CONDITION_NONE},
+        {RISCV, "jalr a0", OPERATION_CALL, CONDITION_NONE},
+        {RISCV, "jal t0, f", OPERATION_CALL, CONDITION_NONE},
+        {RISCV, "jalr t1, t3", OPERATION_JUMP, CONDITION_NONE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         const Instruction *instruction = lowered(CASES[i].cpu, CASES[i].text);
