@@ -5,6 +5,7 @@
 
 #include "kernel/lines.h"
 #include "kernel/source.h"
+#include "model/program.h"
 
 enum { PLACEHOLDER_LATENCY = 100, WORST_LMUL = 8 };
 
@@ -133,6 +134,19 @@ static bool is_system_call(const Instruction *instruction)
     return g_strv_contains(mnemonics, instruction->mnemonic);
 }
 
+static bool has_placeholder(const Instruction *instruction)
+{
+    return instruction->takes_call_latency || (instruction->latency == PLACEHOLDER_LATENCY &&
+                                               instruction->info.latency == PLACEHOLDER_LATENCY);
+}
+
+static char *placeholder_text(const Instruction *instruction)
+{
+    return g_strdup_printf(
+        "the latency of %s is the model's placeholder of 100 cycles, not a measurement",
+        instruction->mnemonic);
+}
+
 /* Returns whether the latency is a guess. */
 static bool inspect_latency(const Inspection *inspection, int at)
 {
@@ -152,12 +166,9 @@ static bool inspect_latency(const Inspection *inspection, int at)
             "is left out");
         return true;
     }
-    if (!instruction->takes_call_latency && (instruction->latency != PLACEHOLDER_LATENCY ||
-                                             instruction->info.latency != PLACEHOLDER_LATENCY))
+    if (!has_placeholder(instruction))
         return false;
-    g_autofree char *doubt = g_strdup_printf(
-        "the latency of %s is the model's placeholder of 100 cycles, not a measurement",
-        instruction->mnemonic);
+    g_autofree char *doubt = placeholder_text(instruction);
     object(inspection, at, DOUBT_PLACEHOLDER, doubt, NULL);
     return true;
 }
@@ -245,6 +256,13 @@ static char *borrowing_text(const Target *target)
                  : NULL;
 }
 
+static void inspect_model(const Target *target, Kernel *kernel)
+{
+    g_autofree char *borrowing = borrowing_text(target);
+    if (borrowing)
+        doubts_add(&kernel->doubts, DOUBT_BORROWED_MODEL, NO_INSTRUCTION, borrowing);
+}
+
 void inspect_kernel(const Source *source, const Fragment *fragment, Kernel *kernel, bool may_alias)
 {
     Inspection inspection = {source, fragment, kernel};
@@ -264,9 +282,29 @@ void inspect_kernel(const Source *source, const Fragment *fragment, Kernel *kern
         inspect_tail_call(&inspection);
     if (!may_alias)
         inspect_memory(&inspection);
-    g_autofree char *borrowing = borrowing_text(source->target);
-    if (borrowing)
-        doubts_add(&kernel->doubts, DOUBT_BORROWED_MODEL, NO_INSTRUCTION, borrowing);
+    inspect_model(source->target, kernel);
+}
+
+/* Nearly every program runs a few placeholders, so only those count whose cycles could add up to a
+ * hundredth of a cycle for each instruction. */
+void inspect_recorded_kernel(const Target *target, Kernel *kernel)
+{
+    const Program *program = kernel->program;
+    g_autoptr(GHashTable) totals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (int i = 0; i < kernel->count; i++) {
+        const Instruction *instruction = &kernel->instructions[i];
+        if (!has_placeholder(instruction) || is_system_call(instruction))
+            continue;
+        int64_t *runs = g_hash_table_lookup(totals, instruction->mnemonic);
+        if (!runs)
+            g_hash_table_insert(totals, instruction->mnemonic, runs = g_new0(int64_t, 1));
+        *runs += program->runs[i];
+        if (*runs * PLACEHOLDER_LATENCY > program->executed / 100) {
+            g_autofree char *doubt = placeholder_text(instruction);
+            doubts_add(&kernel->doubts, DOUBT_PLACEHOLDER, i, doubt);
+        }
+    }
+    inspect_model(target, kernel);
 }
 
 void inspect_restored_kernel(Target *target, Kernel *kernel)

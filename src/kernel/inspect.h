@@ -8,6 +8,9 @@
  * RISC-V's vector state. */
 void inspect_restored_kernel(Target *target, Kernel *kernel);
 
+/* For a recording, once its runs are counted. */
+void inspect_recorded_kernel(const Target *target, Kernel *kernel);
+
 /* The sentences of those two doubts. */
 extern const char GUESSED_PATH[], GUESSED_VECTOR_STATE[];
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "kernel/inspect.h"
 #include "kernel/recorded_code.h"
 #include "model/program.h"
 #include "support/text.h"
@@ -215,6 +216,7 @@ Kernel *load_recorded_kernel(Target *target, const char *path, int64_t windows, 
     kernel->layout = g_filename_to_uri(recording->absolute_path, NULL, NULL);
     kernel->file = terminal_text(path);
     kernel->origin = g_strdup("recording");
+    inspect_recorded_kernel(target, kernel);
     warn_of_stand_ins(kernel, target_machine(target)->cpu, warnings);
     for (uint32_t n = 0; warnings && n < recording->note_count; n++)
         g_ptr_array_add(warnings, g_strdup_printf("%s: %s", kernel->file, recording->notes[n]));

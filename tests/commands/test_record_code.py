@@ -132,6 +132,32 @@ def test_what_a_model_cannot_run_gets_a_stand_in(link, record, run, arch, code, 
     assert json.loads(result.stdout)["rows"][0]["cycles_per_iteration"] > 0
 
 
+@pytest.fixture
+def simulate(link, record, run, tmp_path):
+    def simulate_program(code, cpu, arch="x86_64"):
+        link(code, arch=arch)
+        record()
+        (tmp_path / "a.ini").write_text(
+            f"[machine]\ncpu = {cpu}\nmodel = hardware\n[kernels]\nfiles = a.trace\n")
+        run("a.ini", "-o", "a.h5", "--force")
+        return json.loads(run("show", "--json", "a.h5").stdout)["kernels"][0]
+    return simulate_program
+
+
+def test_endbr64_is_a_no_op_and_other_placeholders_are_doubted(simulate):
+    nop, endbr, rdssp = (simulate(f"mov $999, %ecx; 1: {first}; dec %ecx; jnz 1b; {EXIT}", "znver4")
+                         for first in (".long 0x401f0f", "endbr64", "rdsspq %rax"))
+    assert endbr["ipc"] == nop["ipc"] > 10 * rdssp["ipc"]
+    assert not endbr["doubts"] and "rdsspq is the model's placeholder" in str(rdssp["doubts"])
+
+
+def test_a_stub_of_the_plt_leaves_the_return_stack_alone(simulate):
+    kernel = simulate("""li a2, 1000; la t3, 3f; 1: jal 2f; addi a2, a2, -1; bnez a2, 1b
+                         li a7, 93; li a0, 0; ecall
+                         2: jalr t1, t3; nop; 3: ret""", "sifive-p670", "riscv64")
+    assert kernel["mispredicts_per_thousand"] < 2
+
+
 @pytest.mark.parametrize("code, cause", [
     ("vaddps %zmm0, %zmm1, %zmm2", "in _start at an AVX-512 instruction"),
     ("kmovw %eax, %k1", "QEMU lacks, as it does AVX-512"),
