@@ -11,6 +11,7 @@ text                       Must be in the output of the last block that ran; "..
 import contextlib
 import io
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -22,7 +23,14 @@ import pytest
 pytestmark = [pytest.mark.slow,
               pytest.mark.skipif(not shutil.which("clang-22"), reason="needs clang-22")]
 
+needs_qemu = pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")
+needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
+
 PAGES = [
+    pytest.param("../README", marks=[needs_qemu, needs_x86]),
+    pytest.param("measure", marks=needs_x86),
+    "fit",
+    "hardware",
     "answers",
     "library",
     "parameters",
@@ -38,6 +46,10 @@ MISSING_SECTIONS = {"[machine]": "cpu = btver2",
 @pytest.fixture
 def readers_folder(root, program, tmp_path, monkeypatch):
     (tmp_path / "configs").symlink_to(root / "configs")
+    # The program is built already, and scripts/test is what runs this test.
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/run").symlink_to(program)
+    (tmp_path / "scripts/test").symlink_to(shutil.which("true"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
     monkeypatch.setenv("PYTHONPATH", str(program.parent / "python"))
