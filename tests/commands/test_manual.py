@@ -31,10 +31,12 @@ PAGES = [
     pytest.param("measure", marks=needs_x86),
     "fit",
     "hardware",
+    "memory",
+    pytest.param("recordings", marks=[needs_qemu, needs_x86]),
     "answers",
     "library",
     "parameters",
-    "tutorial",
+    pytest.param("tutorial", marks=[needs_qemu, needs_x86]),
     "work",
 ]
 BLOCK = re.compile(r"(?:as\s`(?P<name>[\w.]+)`:\n\n|(?P<excuse><!-- not run: [^>]+-->\n))?"

@@ -1,7 +1,6 @@
 """Where the time of a recording goes: `explain`, `kernels` and `hot_loops`."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -244,13 +243,3 @@ def test_the_same_loops_with_other_weights_are_another_study(run, run_in, tmp_pa
 def test_a_share_is_a_percentage(run, troubles, tmp_path, share):
     write_study(tmp_path, f"hot_loops = {share}", files=troubles / "a.trace")
     assert "a.ini:6: " in run("a.ini", status=2).stderr
-
-
-@pytest.mark.slow
-def test_the_manuals_examples_run(root, program, tmp_path):
-    section = (root / "docs/recordings.md").read_text().partition("## Where the time goes")[2]
-    commands = "".join(re.findall(r"```sh\n(.*?)```", section.partition("\n## ")[0], re.S))
-    output = subprocess.run(["sh", "-ec", commands], cwd=tmp_path, check=True, text=True,
-                            env={**os.environ, "PATH": f"{program.parent}:{os.environ['PATH']}"},
-                            stdout=subprocess.PIPE).stdout
-    assert all(text in output for text in ["Cycles by loop", "Largest changes", "hot loops, with"])

@@ -239,14 +239,3 @@ def test_a_wrong_call_is_explained(record, earlier_is_kept, tmp_path, words, mes
 def test_an_unwritable_output_stops_before_the_program_runs(run, guest):
     result = run("record", "-o", "absent/a.trace", guest, status=1)
     assert "absent/a.trace: cannot write" in result.stderr and result.stdout == ""
-
-
-@pytest.mark.slow
-def test_the_manuals_examples_run(root, program, tmp_path):
-    section = (root / "docs/recordings.md").read_text().partition("## Making a recording")[2]
-    commands = section.partition("```sh\n")[2].partition("```")[0]
-    subprocess.run(["sh", "-ec", commands], cwd=tmp_path, check=True,
-                   env={**os.environ, "PATH": f"{program.parent}:{os.environ['PATH']}"})
-    assert (tmp_path / "numbers.txt.gz").exists()
-    assert Recording(tmp_path / "start.trace").instructions == 2_000_000
-    assert "fwrite_unlocked" in Recording(tmp_path / "output.trace").by_function()

@@ -58,13 +58,10 @@ def expected(recorded):
     return stored_values(recorded / "out.h5")
 
 
-def test_init_gives_a_study_of_the_core_the_caches_and_the_predictor(run, program, root, here):
-    section = (root / "docs/recordings.md").read_text().partition("## Simulating a recording")[2]
-    shutil.copy(here / "sort.trace", here / "start.trace")
-    result = subprocess.run(["sh", "-ec", section.partition("```sh\n")[2].partition("```")[0]],
-                            cwd=here, check=True, capture_output=True, text=True,
-                            env={**os.environ, "PATH": f"{program.parent}:{os.environ['PATH']}"})
-    config = (here / "study.ini").read_text()
+def test_init_gives_a_study_of_the_core_the_caches_and_the_predictor(run, here):
+    config = run("init", "--cpu", "znver4", "sort.trace").stdout
+    (here / "study.ini").write_text(config)
+    result = run("study.ini", "--set", "kernels.windows=10")
     assert "\nmodel = hardware\n" in config and "iterations" not in config
     assert "\n;hot_loops = 90%\n" in config
     assert "warning" not in result.stderr
