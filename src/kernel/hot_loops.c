@@ -7,6 +7,7 @@
 #include "kernel/addresses.h"
 #include "kernel/hot_paths.h"
 #include "kernel/recorded.h"
+#include "kernel/recorded_code.h"
 #include "kernel/recorded_names.h"
 #include "kernel/work/workload.h"
 
@@ -73,8 +74,9 @@ static bool add_block(const Source *source, const CodeBlock *block, Fragment *fr
     listing_add_function(source->listing, "", 0, 0);
     bool decodes = true;
     for (uint32_t i = 0, offset = 0; i < block->count; offset += block->lengths[i++]) {
-        if (listing_add_code(source->listing, block->code + offset, block->lengths[i],
-                             block->address + offset, 0))
+        const uint8_t *bytes =
+            bytes_to_time(source->target, block->code + offset, block->lengths[i]);
+        if (listing_add_code(source->listing, bytes, block->lengths[i], block->address + offset, 0))
             fragment_add(fragment, listing_count(source->listing) - 1);
         else
             decodes = false;

@@ -174,15 +174,12 @@ static void add_code(Lowerer *lowerer, RecordedCode *code, const Statement *stat
     code->lowered = intern(lowerer, &instruction);
 }
 
-/* ENDBR64 begins most functions on many systems. Cores run it as a no-op, but their models give it
- * a placeholder of 100 cycles. */
-static const uint8_t *bytes_to_time(const Lowerer *lowerer, const RecordedCode *code)
+const uint8_t *bytes_to_time(const Target *target, const uint8_t *bytes, size_t length)
 {
     static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa}, nop[] = {0x0f, 0x1f, 0x40, 0x00};
-    return code->length == sizeof endbr64 && !memcmp(code->bytes, endbr64, sizeof endbr64) &&
-                   target_is(lowerer->target, "X86")
-               ? nop
-               : code->bytes;
+    const bool is_endbr =
+        length == sizeof endbr64 && !memcmp(bytes, endbr64, length) && target_is(target, "X86");
+    return is_endbr ? nop : bytes;
 }
 
 /* A prefix can come out as a statement of its own, so the last one of a code counts. */
@@ -191,8 +188,8 @@ static bool lower_batch(Lowerer *lowerer, RecordedCode *codes, int count, GError
     g_autoptr(Listing) listing = listing_new(lowerer->target, lowerer->path);
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(Step));
     for (RecordedCode *code = codes; code < codes + count; code++) {
-        const bool decodes =
-            listing_add_code(listing, bytes_to_time(lowerer, code), code->length, 0, 0);
+        const uint8_t *bytes = bytes_to_time(lowerer->target, code->bytes, code->length);
+        const bool decodes = listing_add_code(listing, bytes, code->length, 0, 0);
         code->lowered = decodes ? listing_count(listing) - 1 : -1;
         if (decodes)
             g_array_append_vals(steps, &(Step){.index = code->lowered}, 1);

@@ -14,6 +14,10 @@ typedef struct {
     int lowered; /* is set to its index in the kernel */
 } RecordedCode;
 
+/* An instruction's own bytes, or those of a no-op for ENDBR64. That begins most functions on many
+ * systems, and costs a core nothing, but the models give it a placeholder of 100 cycles. */
+const uint8_t *bytes_to_time(const Target *target, const uint8_t *bytes, size_t length);
+
 /* The kernel is unnamed, and its instructions are in no useful order. What does not decode, or is
  * not in the model, gets a stand-in. */
 Kernel *lower_recorded_code(Target *target, const char *path, RecordedCode *codes, int count,

@@ -134,12 +134,12 @@ def test_what_a_model_cannot_run_gets_a_stand_in(link, record, run, arch, code, 
 
 @pytest.fixture
 def simulate(link, record, run, tmp_path):
-    def simulate_program(code, cpu, arch="x86_64"):
+    def simulate_program(code, cpu, arch="x86_64", *settings):
         link(code, arch=arch)
         record()
         (tmp_path / "a.ini").write_text(
             f"[machine]\ncpu = {cpu}\nmodel = hardware\n[kernels]\nfiles = a.trace\n")
-        run("a.ini", "-o", "a.h5", "--force")
+        run("a.ini", "-o", "a.h5", "--force", *settings)
         return json.loads(run("show", "--json", "a.h5").stdout)["kernels"][0]
     return simulate_program
 
@@ -149,6 +149,12 @@ def test_endbr64_is_a_no_op_and_other_placeholders_are_doubted(simulate):
                          for first in (".long 0x401f0f", "endbr64", "rdsspq %rax"))
     assert endbr["ipc"] == nop["ipc"] > 10 * rdssp["ipc"]
     assert not endbr["doubts"] and "rdsspq is the model's placeholder" in str(rdssp["doubts"])
+
+
+def test_endbr64_is_a_no_op_in_a_hot_loop(simulate):
+    kernel = simulate(f"mov $999, %ecx; 1: endbr64; dec %ecx; jnz 1b; {EXIT}", "znver4", "x86_64",
+                      "--set=kernels.hot_loops=90%")
+    assert kernel["baseline"] < 2 and not kernel["doubts"]
 
 
 def test_a_stub_of_the_plt_leaves_the_return_stack_alone(simulate):
