@@ -34,12 +34,18 @@ PAGES = [
     "memory",
     pytest.param("recordings", marks=[needs_qemu, needs_x86]),
     "answers",
+    "batch",
+    "config",
+    "designs",
+    "kernels",
     "library",
     "parameters",
     pytest.param("tutorial", marks=[needs_qemu, needs_x86]),
+    "results",
+    "views",
     "work",
 ]
-BLOCK = re.compile(r"(?:as\s`(?P<name>[\w.]+)`:\n\n|(?P<excuse><!-- not run: [^>]+-->\n))?"
+BLOCK = re.compile(r"(?:as\s`(?P<name>[\w.-]+)`:\n\n|(?P<excuse><!-- not run: [^>]+-->\n))?"
                    r"```(?P<language>\w*)\n(?P<text>.*?)```", re.DOTALL)
 MISSING_SECTIONS = {"[machine]": "cpu = btver2",
                     "[kernels]": "files = configs/kernels/btver2/dot.s"}
