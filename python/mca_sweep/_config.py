@@ -45,6 +45,8 @@ def set_key(config: ConfigHandle, key: str, value: object) -> None:
         value = [f"{kernel} {factor}" for kernel, factor in value.items()]
     elif isinstance(value, list) and kind in COMMAND_LINES:
         value = [shlex.join(map(str, value))]
+    elif isinstance(value, list) and kind == "record":  # Its value is never an item in quotes.
+        value = shlex.join(map(str, value))
     elif isinstance(value, (bytes, os.PathLike)):
         value = [value]
 

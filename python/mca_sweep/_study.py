@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from ctypes import c_char_p
 from functools import lru_cache
@@ -16,6 +17,7 @@ from ._library import Error, call, call_interruptibly, decode_all, encode, libra
 from ._result import Result
 
 WORDS = {"unlimited": math.inf, "no": 0, "yes": 1, "false": 0, "true": 1, "off": 0, "on": 1}
+SIZE = re.compile(r"(.+?)([kmgt])i?b?")
 
 
 @lru_cache(maxsize=64)
@@ -23,12 +25,19 @@ def name_list(names: tuple[str, ...]) -> Any:
     return (c_char_p * (len(names) + 1))(*(encode(str(name)) for name in names))
 
 
+def read_number(text: str) -> float:
+    word = text.strip().lower()
+    if size := SIZE.fullmatch(word):
+        return round(math.ldexp(float(size[1]), 10 * (1 + "kmgt".index(size[2]))))
+    return float(WORDS.get(word, word))
+
+
 def number_of(name: str, value: Any) -> float:
     try:
-        return float(WORDS.get(value.strip().lower(), value) if isinstance(value, str) else value)
+        return read_number(value) if isinstance(value, str) else float(value)
     except (TypeError, ValueError, OverflowError):
-        raise Error(f"{name}: {value!r:.40} is not a value; give a number, 'unlimited', 'yes' or "
-                    "'no', or a flat list of them") from None
+        raise Error(f"{name}: {value!r:.40} is not a value; give a number, a size such as '32K', "
+                    "'unlimited', 'yes' or 'no', or a flat list of them") from None
 
 
 def table_of(points: Mapping[str, ArrayLike], names: tuple[str, ...]) -> NDArray[np.float64]:

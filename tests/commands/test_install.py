@@ -59,8 +59,16 @@ def check_library_and_package(prefix, site, folder):
     script = ("import mca_sweep\n"
               "study = mca_sweep.Study('btver2', assembly={'k': 'imull %eax, %eax'})\n"
               "print(study.evaluate()['instructions'])")
-    assert call(sys.executable, "-Bc", script, cwd=folder,
-                env={**os.environ, "PYTHONPATH": str(package.parent)}) == "[[100]]\n"
+    env = {**os.environ, "PYTHONPATH": str(package.parent)}
+    assert call(sys.executable, "-Bc", script, cwd=folder, env=env) == "[[100]]\n"
+
+    # The library finds the command that records, and that finds the plugin.
+    script = ("import mca_sweep\n"
+              "command = ['--limit', '2K', 'echo', 'two words']\n"
+              "print(mca_sweep.Study('native', record={'echo': command}).kernels)")
+    assert call(sys.executable, "-Bc", script, cwd=folder, env=env) == "['echo']\n"
+    receipt = folder / "results/study-recordings/echo.command"
+    assert receipt.read_text() == "--limit 2K echo 'two words'\n"
 
 
 def test_a_moved_install_outlives_its_clone(root, tmp_path):

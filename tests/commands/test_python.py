@@ -145,6 +145,13 @@ def test_a_config_takes_assembly_and_numpys_scalars(package, tmp_path):
     assert study.kernels == ["k"] and study.evaluate()["iterations"] == 7
 
 
+def test_sizes_are_spelt_as_in_a_config(package):
+    study = package.Study(cpu="skylake", files=[KERNELS / "skylake/dot.s"], model="hardware")
+    spelt = study.evaluate({"l1d.size": "16k", "footprint": ["8 KiB", "0.125M", 65536]})["cycles"]
+    plain = study.evaluate({"l1d.size": 16384, "footprint": [8192, 131072, 65536]})["cycles"]
+    assert spelt.tolist() == plain.tolist() and spelt[0, 0] < spelt[0, 1]
+
+
 @pytest.mark.parametrize("points, words", [
     ({"rob_sise": [8]}, "rob_size"),
     ({"rob_size": [8, -1]}, "point 1: "),
