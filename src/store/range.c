@@ -90,6 +90,17 @@ int64_t ranges_points(const RowLayout *layout, const GArray *ranges)
     return count_rows(points);
 }
 
+static GArray *ranges_of_recordings(const RowLayout *layout, const GArray *ranges)
+{
+    GArray *chosen = ranges_new();
+    for (guint i = 0; i < ranges->len; i++) {
+        const RowSeries *series = &layout->series[g_array_index(ranges, RowRange, i).series];
+        if (description_is_recording(layout->description, series->kernel))
+            g_array_append_val(chosen, g_array_index(ranges, RowRange, i));
+    }
+    return chosen;
+}
+
 static int compare_kernel_lengths(const void *a, const void *b, void *context)
 {
     const RowLayout *layout = context;
@@ -142,7 +153,11 @@ GArray *ranges_share(const RowLayout *layout, const GArray *ranges, int index, i
     GArray *share = ranges_new();
     for (Section section = 0; section <= SECTION_DESIGN; section++) {
         g_autoptr(GArray) line = ranges_of_section(layout, ranges, section);
-        deal(layout, line, index, count, share);
+        /* A recording's row costs as much as hundreds of a loop's, so each kind is dealt apart. */
+        g_autoptr(GArray) recordings = ranges_of_recordings(layout, line);
+        g_autoptr(GArray) loops = ranges_without(line, recordings);
+        deal(layout, recordings, index, count, share);
+        deal(layout, loops, index, count, share);
     }
     ranges_sort(share);
     return share;

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "model/kernel.h"
 #include "store/range.h"
 #include "unit.h"
 
@@ -10,7 +11,9 @@ typedef int Cover[SERIES][POINTS];
 static Description small_study(char *method)
 {
     static int lengths[KERNELS] = {5, 40, 12};
+    static char *texts[KERNELS] = {"nop", "nop", "nop"};
     return (Description){.method = method,
+                         .kernel_texts = texts,
                          .kernel_count = KERNELS,
                          .kernel_lengths = lengths,
                          .point_count = POINTS,
@@ -88,6 +91,25 @@ TEST(shares_are_even_and_hold_each_row_once)
         g_autoptr(GArray) missing = ranges_without(all, done);
         check_shares(layout, all, count);
         check_shares(layout, missing, count);
+    }
+}
+
+TEST(every_share_has_as_much_of_a_recording)
+{
+    Description description = small_study("grid");
+    description.kernel_texts = (char *[]){"nop", RECORDING_TEXT, "nop"};
+    description.point_count = 40;
+    g_autoptr(RowLayout) layout = layout_new(&description);
+    g_autoptr(GArray) all = ranges_of_layout(layout);
+    check_shares(layout, all, 4);
+    for (int i = 0; i < 4; i++) {
+        g_autoptr(GArray) share = ranges_share(layout, all, i, 4);
+        Cover cover = {0};
+        add_cover(cover, share);
+        int rows = 0;
+        for (int row = 0; row < POINTS; row++)
+            rows += cover[1][row];
+        CU_ASSERT_EQUAL(rows, 10);
     }
 }
 
