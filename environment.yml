@@ -1,5 +1,5 @@
 # Everything that builds and runs mca-sweep, for a machine where you are not root.
-# docs/install.md has the commands.
+# docs/install.md has the commands, and says where to get the QEMU that `record` needs.
 name: mca-sweep
 channels:
   - conda-forge
@@ -7,7 +7,7 @@ channels:
 dependencies:
   - c-compiler
   - cxx-compiler
-  - cmake
+  - cmake>=3.20
   - ninja
   - pkg-config
   - llvmdev=22
@@ -15,7 +15,7 @@ dependencies:
   - gsl
   - glib>=2.68
   - expat
-  - jansson
+  - jansson>=2.13
   - yaml
   - muparser
   - libdeflate
@@ -23,7 +23,7 @@ dependencies:
   - zlib
   - zstd
   - cunit
-  - python
+  - python>=3.9
   - h5py
   - matplotlib-base
   - numpy

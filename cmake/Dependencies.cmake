@@ -1,4 +1,4 @@
-# Results are those of one release of LLVM, so no other will do; see docs/llvm-upgrade.md.
+# Results are those of one release of LLVM, so no other will do; see docs/architecture.md.
 set(llvm_major 22)
 find_program(LLVM_CONFIG NAMES llvm-config-${llvm_major} llvm-config NAMES_PER_DIR)
 if(LLVM_CONFIG)
@@ -27,7 +27,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 target_compile_definitions(PkgConfig::GLIB INTERFACE GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
                                                      GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(MUPARSER REQUIRED IMPORTED_TARGET muparser)
 pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)

@@ -1,6 +1,6 @@
 # Defines sweep_hdf5. Debian's shared HDF5 loads some forty libraries for cloud storage, which takes
 # as long as all the rest of a short run. From its archives, the linker keeps only what we call.
-find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(HDF5 1.10.3 REQUIRED COMPONENTS C HL)
 add_library(sweep_hdf5 INTERFACE)
 
 get_filename_component(hdf5_folder "${HDF5_C_LIBRARY_hdf5}" DIRECTORY)

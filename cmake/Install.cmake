@@ -26,8 +26,9 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The mca-sweep project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "design-space explorer for CPU pipelines")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Sweeps the parameters of LLVM's scheduling models over assembly kernels, with
-the results of llvm-mca, and finds knees, sensitivities and Pareto fronts.")
+    "Sweeps the parameters of a simulated core over loops and recorded programs, and
+finds knees, sensitivities and Pareto fronts. Recording a program needs
+qemu-user; qemu-user-static cannot load the plugin.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
@@ -36,7 +37,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "python3, python3-h5netcdf, python3-h5py, python3-matplotlib, python3-numpy, python3-xarray")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-${LLVM_VERSION_MAJOR}, qemu-user")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, openmpi-bin, python3-scipy, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, gfortran, openmpi-bin, python3-scipy, slurm-client")
 
 string(REGEX REPLACE "[][+.*?()^$|]" "\\\\\\0" top "${PROJECT_SOURCE_DIR}")
 set(CPACK_VERBATIM_VARIABLES ON)
