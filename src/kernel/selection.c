@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "kernel/function_names.h"
+#include "kernel/name_search.h"
 #include "kernel/places.h"
-#include "support/patterns.h"
 
-enum { NO_LIST = -1, MAX_VERSIONS_SHOWN = 24, MAX_PARSED_NAME = 2000 };
+enum { NO_LIST = -1, MAX_VERSIONS_SHOWN = 24 };
 
 typedef struct {
     char *text;
@@ -22,6 +22,7 @@ typedef struct {
 
 struct Selection {
     GArray *words;
+    GPtrArray *texts;         /* those of the words, which own them */
     Patterns *patterns;       /* Their ids are indices of words. */
     Patterns *loop_patterns;  /* the same without a loop's number at their end */
     Patterns *lower_patterns; /* the same in lower case, for Fortran */
@@ -47,6 +48,7 @@ static void add_word(Selection *selection, char *text, int list)
 {
     int id = (int)selection->words->len;
     g_array_append_vals(selection->words, &(Word){.text = text, .list = list}, 1);
+    g_ptr_array_add(selection->texts, text);
     patterns_add(selection->patterns, text, id);
     Word *word = word_at(selection, id);
     word->place = place_new(text);
@@ -85,6 +87,7 @@ Selection *selection_new(const char *const *words, bool excludes)
         return NULL;
     Selection *selection = g_new(Selection, 1);
     *selection = (Selection){g_array_new(false, false, sizeof(Word)),
+                             g_ptr_array_new(),
                              patterns_new(),
                              patterns_new(),
                              patterns_new(),
@@ -102,6 +105,7 @@ Selection *selection_new(const char *const *words, bool excludes)
 void selection_free(Selection *selection)
 {
     g_array_unref(selection->words);
+    g_ptr_array_unref(selection->texts);
     patterns_free(selection->patterns);
     patterns_free(selection->loop_patterns);
     patterns_free(selection->lower_patterns);
@@ -143,182 +147,23 @@ void selection_find_places(Selection *selection, const Source *source, const GPt
     }
 }
 
-/* A search for the words that match any of the names of something. */
-typedef struct {
-    const Selection *selection;
-    Patterns *patterns;
-    GArray *ids;
-} Search;
-
-static Search search_new(const Selection *selection, Patterns *patterns)
+static NameSearch search_new(const Selection *selection)
 {
-    return (Search){selection, patterns, g_array_new(false, false, sizeof(int))};
+    return (NameSearch){selection->texts, selection->patterns, selection->lower_patterns,
+                        selection->excludes, g_array_new(false, false, sizeof(int))};
 }
 
-static void search_clear(Search *search)
+static Word *found_word(const Selection *selection, const NameSearch *search, guint index)
 {
-    g_array_unref(search->ids);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
-
-static Word *found_word(const Search *search, guint index)
-{
-    return word_at(search->selection, g_array_index(search->ids, int, index));
+    return word_at(selection, g_array_index(search->ids, int, index));
 }
 
-static bool has_found(const Search *search, const Word *word)
+static bool has_found(const Selection *selection, const NameSearch *search, const Word *word)
 {
     for (guint i = 0; i < search->ids->len; i++)
-        if (found_word(search, i) == word)
+        if (found_word(selection, search, i) == word)
             return true;
     return false;
-}
-
-static void match(Search *search, const char *name)
-{
-    patterns_match(search->patterns, name, search->ids);
-}
-
-/* For the names that no wildcard stands for. It frees the name. */
-static void match_exactly(Search *search, char *name)
-{
-    guint before = search->ids->len;
-    match(search, name);
-    for (guint i = search->ids->len; i-- > before;)
-        if (strcmp(found_word(search, i)->text, name) != 0)
-            g_array_remove_index_fast(search->ids, i);
-    g_free(name);
-}
-
-/* "Scramble" for Go's "main.Scramble", and "Hashing::bytes" for Java's "org.x.Hashing::bytes". */
-static void match_scopes(Search *search, const char *name)
-{
-    match(search, name);
-    for (const char *scope = strstr(name, "::"); scope; scope = strstr(scope + 1, "::"))
-        match(search, scope + 2);
-    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
-        if (g_ascii_isalpha(dot[1]))
-            match_exactly(search, g_strdup(dot + 1));
-}
-
-/* Fortran ignores letter case, and its compilers write lower case. */
-static void match_fortran(Search *search, const char *name)
-{
-    Search lower = {search->selection, search->selection->lower_patterns, search->ids};
-    match_scopes(&lower, name);
-}
-
-/* A function also goes by its name in the source: "dot" for "_dot", "_Z3dotPKfS0_i", gcc's copy
- * "dot.isra.0" and a listing's "dot@@V2". */
-static void match_function(Search *search, const char *stem, const char *function)
-{
-    match(search, function);
-    if (function[0] == '_')
-        match(search, function + 1);
-    match_exactly(search, g_strconcat(stem, ":", function, NULL));
-    g_autoptr(GString) bare = g_string_new(function);
-    if (strchr(function, '@') && function[0] != '?')
-        rewrite(bare, "@@?(?!plt$)[A-Za-z][\\w.]*$", "");
-    g_autofree char *brief = readable_name(bare->str, NAME_SHORT);
-    bool is_fortran = matches("_MOD_|_mp_|^_?_Q[MFP]", bare->str);
-    g_autofree char *full = readable_name(bare->str, NAME_FULL);
-    match(search, brief);
-    match_exactly(search, g_strdup(full));
-    match_exactly(search, g_strconcat(stem, ":", brief, NULL));
-    drop_copy_suffix(g_string_assign(bare, brief));
-    match_scopes(search, bare->str);
-
-    drop_copy_suffix(g_string_assign(bare, strlen(full) < MAX_PARSED_NAME ? full : brief));
-    rewrite(bare, "^<(?:impl )?(?|(.+?) as .*|.* for (.+)|(.+))>::(?=\\w)",
-            "\\1::"); /* Rust's methods */
-    rewrite(bare, "\\(anonymous namespace\\)::|\\[abi:\\w+\\]|(?:::)?(<(?:[^<>]++|(?1))*>)", "");
-    rewrite(bare, "(?<!operator)(?<=[^.])\\(.*|::\\{.*|::h[0-9a-f]{16}$", "");
-    const char *name = strrchr(bare->str, ' ') ? strrchr(bare->str, ' ') + 1 : bare->str;
-    (is_fortran ? match_fortran : match_scopes)(search, name);
-}
-
-static void match_symbol(Search *search, const char *stem, const Symbol *symbol)
-{
-    match_function(search, stem, symbol->name);
-    if (symbol->version)
-        match_exactly(search, g_strconcat(symbol->name, "@", symbol->version, NULL));
-    if (symbol->version && !symbol->is_old)
-        match_exactly(search, g_strconcat(symbol->name, "@@", symbol->version, NULL));
-}
-
-static void match_names(Search *search, const Fragment *fragment, const KernelNames *names)
-{
-    const char *all[] = {names->name, names->symbol_name, fragment->name, fragment->symbol_name};
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        if (all[i])
-            match(search, all[i]);
-    const char *scope = fragment->marked ? NULL : fragment->name;
-    while (scope && (scope = strstr(scope, "::")))
-        match_exactly(search, g_strdup(scope += 2));
-}
-
-/* No wildcard stands for the word "outer". The label is that of the loop's first instruction. */
-static void match_outer_loop(Search *search, const Fragment *fragment, const KernelNames *names)
-{
-    match_names(search, fragment, names);
-    match(search, strstr(fragment->name, ":outer") ? g_strrstr(fragment->name, "outer") : "");
-    for (guint i = search->ids->len; i-- > 0;)
-        if (!matches("(^|:)outer[\\d?*]+(@.*)?$", found_word(search, i)->text))
-            g_array_remove_index_fast(search->ids, i);
-    match_exactly(search, g_strdup(strrchr(fragment->origin, ' ') + 1));
-}
-
-static bool has_label(const Source *source, const char *name)
-{
-    for (int i = 0; i < listing_count(source->listing); i++)
-        if (statement_at(source, i)->kind == STATEMENT_LABEL &&
-            g_str_equal(statement_at(source, i)->text, name))
-            return true;
-    return false;
-}
-
-/* Nothing may show that "relax_" is from Fortran. It answers to "relax" if no other has that name.
- */
-static void match_underscored(Search *search, const Source *source, const char *function)
-{
-    g_autoptr(GString) name = g_string_new(function);
-    drop_copy_suffix(name);
-    if (!matches("^[a-z][a-z\\d_]*_$", name->str))
-        return;
-    guint before = search->ids->len;
-    match_fortran(search, g_string_truncate(name, name->len - 1)->str);
-    if (search->ids->len > before && source && has_label(source, name->str))
-        g_array_set_size(search->ids, before);
-}
-
-static void match_fragment(Search *search, const Source *source, const Fragment *fragment,
-                           const Symbol *symbols, const KernelNames *names)
-{
-    const char *stem = names->stem;
-    bool is_choosy = !search->selection->excludes;
-    if (is_choosy && fragment->is_outer) {
-        match_outer_loop(search, fragment, names);
-        return;
-    }
-    if (is_choosy && fragment->is_wrapper) {
-        match_exactly(search, g_strdup(names->name));
-        match_exactly(search, g_strdup(names->symbol_name ? names->symbol_name : names->name));
-        return;
-    }
-    match_names(search, fragment, names);
-    if (!fragment->needs_selection)
-        match_exactly(search, g_strdup(stem));
-    for (guint i = 0; i < fragment->labels->len; i++)
-        match(search, fragment->labels->pdata[i]);
-    if (!fragment->function ||
-        (fragment->needs_selection && matches("\\.cold\\b", fragment->function)))
-        return;
-    match_underscored(search, source, fragment->owner);
-    if (fragment->owner != fragment->function || !symbols->name)
-        match_function(search, stem, fragment->owner);
-    match(search, fragment->function);
-    for (; symbols->name; symbols++)
-        match_symbol(search, stem, symbols);
 }
 
 static char *describe_ifunc(const Source *source, const char *function, const Symbol *ifunc)
@@ -349,11 +194,11 @@ static const Symbol *ifunc_meant(const Selection *selection, const Word *word,
         ifunc = symbol->is_ifunc ? symbol : NULL;
     bool names_resolver = false;
     for (const Symbol *symbol = symbols; ifunc && symbol->name; symbol++) {
-        g_auto(Search) search = search_new(selection, selection->patterns);
+        g_auto(NameSearch) search = search_new(selection);
         match_symbol(&search, stem, symbol);
-        if (symbol->is_ifunc && has_found(&search, word))
+        if (symbol->is_ifunc && has_found(selection, &search, word))
             return symbol;
-        names_resolver = names_resolver || has_found(&search, word);
+        names_resolver = names_resolver || has_found(selection, &search, word);
     }
     return names_resolver ? NULL : ifunc;
 }
@@ -387,14 +232,14 @@ bool selection_picks(Selection *selection, const Source *source, const Fragment 
     remember_names(selection, fragment->source_name ? fragment->source_name : name, symbols);
     if (fragment->source_name && strrchr(fragment->source_name, ':'))
         g_ptr_array_add(selection->selectable, g_strdup(strrchr(fragment->source_name, ':') + 1));
-    g_auto(Search) search = search_new(selection, selection->patterns);
+    g_auto(NameSearch) search = search_new(selection);
     match_fragment(&search, source, fragment, symbols, names);
     for (guint i = 0; i < selection->places->len; i++)
         if (g_hash_table_contains(place_word(selection, i)->at_place, fragment))
             g_array_append_val(search.ids, g_array_index(selection->places, int, i));
     bool is_picked = false;
     for (guint i = 0; i < search.ids->len; i++) {
-        Word *word = found_word(&search, i);
+        Word *word = found_word(selection, &search, i);
         if (word->is_dropped)
             continue;
         const Symbol *ifunc = fragment->marked || selection->excludes
@@ -420,12 +265,12 @@ bool selection_picks(Selection *selection, const Source *source, const Fragment 
 bool selection_picks_file(Selection *selection, const char *name, const char *stem)
 {
     g_ptr_array_add(selection->selectable, g_strdup(name));
-    g_auto(Search) search = search_new(selection, selection->patterns);
-    match(&search, name);
-    match(&search, stem);
+    g_auto(NameSearch) search = search_new(selection);
+    match_name(&search, name);
+    match_name(&search, stem);
     bool is_picked = false;
     for (guint i = 0; i < search.ids->len; i++) {
-        Word *word = found_word(&search, i);
+        Word *word = found_word(selection, &search, i);
         if (!word->is_dropped)
             word->has_picked = word->has_picked_current = is_picked = true;
     }
@@ -442,16 +287,16 @@ bool selection_may_pick(Selection *selection, const Listing *listing, const char
     for (guint i = 0; i < selection->places->len; i++)
         if (place_is_within(place_word(selection, i)->place, address, size))
             return true;
-    g_auto(Search) search = search_new(selection, selection->patterns);
+    g_auto(NameSearch) search = search_new(selection);
     const char *spellings[] = {function, readable, full};
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         g_autofree char *name = g_strconcat(stem, ":", spellings[i], NULL);
         search.patterns = selection->loop_patterns;
         match_scopes(&search, spellings[i]);
-        match(&search, name);
+        match_name(&search, name);
         search.patterns = selection->patterns;
-        match(&search, spellings[i]);
-        match(&search, name);
+        match_name(&search, spellings[i]);
+        match_name(&search, name);
     }
     match_underscored(&search, NULL, function);
     match_exactly(&search, g_strdup(stem));
