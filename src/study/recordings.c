@@ -122,7 +122,7 @@ static bool may_replace(const Order *order, GError **error)
                          (g_stat(order->receipt, &receipt) != 0 || receipt.st_size > 0);
     return !is_of_another || order->request->force ||
            fail_at(error, order->entry,
-                   "%s was recorded with another command; use --force to replace it", order->path);
+                   "%s was recorded with another command; remove it, or use --force", order->path);
 }
 
 /* Of the shards or ranks that start together, one records and the others wait for it. */
