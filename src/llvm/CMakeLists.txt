@@ -26,3 +26,10 @@ target_include_directories(sweep_llvm SYSTEM PUBLIC
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(sweep_llvm PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()
+
+# Off by default, since clang-tidy cannot read another compiler's, and it hides a missing include.
+option(MCA_SWEEP_PRECOMPILE "Precompile LLVM's headers, to build faster" OFF)
+if(MCA_SWEEP_PRECOMPILE)
+  target_precompile_headers(sweep_llvm PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/internal.h>")
+endif()

@@ -19,7 +19,13 @@ typedef struct {
     Hierarchy hierarchy;
     int64_t capacity; /* the lines that all the data caches hold */
     int64_t trip;
+    const StopFlag *stop; /* may be NULL */
 } Walk;
+
+static bool is_stopped(const Walk *walk)
+{
+    return walk->stop && *walk->stop;
+}
 
 static void run_trip(Walk *walk, uint32_t first_place)
 {
@@ -41,7 +47,7 @@ static void keep_warm(Walk *walk, int64_t trips)
     const int64_t end = walk->trip + trips;
     const int64_t step =
         streams->has_random ? 1 : MAX(streams->line_size / MAX(streams->longest_stride, 1), 1);
-    for (; walk->trip < end; walk->trip += step)
+    for (; walk->trip < end && !is_stopped(walk); walk->trip += step)
         run_trip(walk, 0);
     walk->trip = end;
 }
@@ -67,11 +73,13 @@ static void warm_up(Walk *walk, const Mechanisms *geometry)
 }
 
 /* False if nothing can miss. */
-static bool start_walk(Walk *walk, const Kernel *kernel, const Mechanisms *geometry)
+static bool start_walk(Walk *walk, const Kernel *kernel, const Mechanisms *geometry,
+                       const StopFlag *stop)
 {
     *walk = (Walk){.kernel = kernel,
                    .streams = streams_of(kernel, geometry->footprint, geometry->line_size),
-                   .hierarchy = hierarchy_new(geometry)};
+                   .hierarchy = hierarchy_new(geometry),
+                   .stop = stop};
     for (int level = CACHE_L1D; level < CACHE_LEVELS; level++)
         walk->capacity +=
             (int64_t)(walk->hierarchy.levels[level].sets * walk->hierarchy.levels[level].ways);
@@ -143,10 +151,9 @@ static int64_t lead_in_trips(const Walk *walk, const Mechanisms *geometry)
  * over a whole pass. */
 Warming *warm_loop(const Kernel *kernel, const Mechanisms *geometry, const StopFlag *stop)
 {
-    (void)stop;
     Warming *warming = warming_new();
     g_auto(Walk) walk;
-    if (!start_walk(&walk, kernel, geometry))
+    if (!start_walk(&walk, kernel, geometry, stop))
         return warming;
     const int64_t lead_in = lead_in_trips(&walk, geometry);
     const int64_t measured = MEASURED_LEAD_INS * lead_in, tail = lead_in / 4;
@@ -159,14 +166,16 @@ Warming *warm_loop(const Kernel *kernel, const Mechanisms *geometry, const StopF
         keep_warm(&walk, MAX(gap, 0));
         add_window(warming, &walk, lead_in, measured, tail);
     }
-    return unless_all_hit(warming);
+    warming = unless_all_hit(warming);
+    warming->failure = is_stopped(&walk) ? FAILURE_STOPPED : FAILURE_NONE;
+    return warming;
 }
 
 Warming *warm_first_iterations(const Kernel *kernel, const Mechanisms *geometry, int64_t iterations)
 {
     Warming *warming = warming_new();
     g_auto(Walk) walk;
-    if (start_walk(&walk, kernel, geometry))
+    if (start_walk(&walk, kernel, geometry, NULL))
         add_window(warming, &walk, 0, iterations, 0);
     return unless_all_hit(warming);
 }

@@ -159,8 +159,7 @@ static Outcome weigh(const Worker *worker)
     const Loaded *loaded = worker->loaded;
     const Failure failure = run->pass ? pass_failure(run->pass) : worker->kept.failure;
     if (failure)
-        return (Outcome){
-            .statistics.status = STATUS_INVALID, .failure = failure, .failed_instruction = -1};
+        return failed_outcome(failure);
     for (guint i = 0; i < run->waiting->len; i++)
         simulator_merge(loaded->simulator, run->waiting->pdata[i]);
     Outcome outcome = *simulator_weigh(loaded->simulator, 1, 1, WEIGHT_ONE);

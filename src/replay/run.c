@@ -130,6 +130,10 @@ const Outcome *run_kernel(KernelRunner *runner, const Loaded *loaded, const RunO
     if (!has_footprint && !options->counts_misses)
         return simulator_run(loaded->simulator, loaded->sizes, options);
     g_autoptr(Warming) warming = has_footprint ? warming_of_loop(runner, loaded, options) : NULL;
+    if (warming && warming->failure) {
+        runner->outcome = failed_outcome(warming->failure);
+        return &runner->outcome;
+    }
     runner->outcome = warming && warming->windows->len
                           ? run_missing_loop(loaded, options, warming)
                           : *simulator_run(loaded->simulator, loaded->sizes, options);

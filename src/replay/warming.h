@@ -14,6 +14,13 @@ typedef struct {
     Failure failure;
 } Warming;
 
+/* Of a run whose warming has failed. */
+static inline Outcome failed_outcome(Failure failure)
+{
+    return (Outcome){
+        .statistics.status = STATUS_INVALID, .failure = failure, .failed_instruction = -1};
+}
+
 Warming *warming_new(void);
 void warming_release(Warming *warming);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Warming, warming_release)

@@ -32,7 +32,7 @@ char *read_text_file(const char *path, size_t max_bytes, GError **error);
 /* The whole text must be one finite decimal number, blanks aside. No locale applies. */
 bool parse_number(const char *text, double *value);
 
-/* Likewise, and it may count in powers of 1024: "32K", "1.5 MiB", "1GB". Such a number is rounded.
+/* Likewise, and it may count in powers of 1024: "32K", "1.5 MiB", "1GB". Then it is rounded.
  */
 bool parse_binary_number(const char *text, double *value);
 

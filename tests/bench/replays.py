@@ -40,7 +40,8 @@ class Replayer:
                        "-j", str(threads)])
         return usage, Results(results)
 
-    def run(self, trace: Path, cpu: str, machine: str = "", rest: str = "", threads: int = 1) -> Run:
+    def run(self, trace: Path, cpu: str, machine: str = "", rest: str = "",
+            threads: int = 1) -> Run:
         usage, results = self.sweep(f"[machine]\ncpu = {cpu}\nmodel = hardware\n{machine}"
                                     f"[kernels]\nfiles = {trace}\n{rest}", threads)
         with results.file as file:

@@ -77,7 +77,7 @@ def test_a_moved_install_outlives_its_clone(root, tmp_path):
         pytest.skip("needs a git clone")
     clone = tmp_path / "a clone"
     call("git", "clone", root.as_uri(), clone)
-    unoptimised = ["-DCMAKE_BUILD_TYPE=None", "-DBUILD_TESTING=OFF"]
+    unoptimised = ["-DCMAKE_BUILD_TYPE=None", "-DBUILD_TESTING=OFF", "-DMCA_SWEEP_PRECOMPILE=ON"]
     call("cmake", "-S", clone, "-B", clone / "build", *unoptimised)
     assert call(clone / "scripts/run", "--version").startswith("mca-sweep ")
     call("cmake", "--install", clone / "build", "--prefix", tmp_path / "prefix")
