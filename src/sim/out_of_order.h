@@ -66,11 +66,11 @@ HOT void count_top_down(Simulator *simulator, const CycleEnd *end, int64_t cycle
     const Window *window = &simulator->window;
     Tallies *tallies = simulator->counters.tallies;
     const int64_t lost = cycles * simulator->width - end->dispatched.slots;
-    if (features.replays && waits_behind_miss(simulator, end))
-        tallies->lost_to_memory += lost;
-    else if (end->starved_by != NO_LIMIT)
+    const bool is_behind_miss = features.replays && waits_behind_miss(simulator, end);
+    if (end->starved_by != NO_LIMIT && !is_behind_miss)
         tallies->lost_to_front_end[end->starved_by] += lost;
-    else if (end->dispatched.failed & (bit(STALL_LOAD_QUEUE) | bit(STALL_STORE_QUEUE)) ||
+    else if (is_behind_miss ||
+             end->dispatched.failed & (bit(STALL_LOAD_QUEUE) | bit(STALL_STORE_QUEUE)) ||
              (window->head < window->tail && entry_at(window, window->head)->op->accesses_memory))
         tallies->lost_to_memory += lost;
     else

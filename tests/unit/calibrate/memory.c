@@ -51,7 +51,7 @@ TEST(caches_are_read_off_the_walks)
     CU_ASSERT_EQUAL(found(&host, "l3.bandwidth"), 16);
     CU_ASSERT_EQUAL(found(&host, "memory.latency"), 400);
     CU_ASSERT_EQUAL(found(&host, "memory.bandwidth"), 8);
-    CU_ASSERT_EQUAL(found(&host, "prefetch_distance"), 400 * 8 / WALK_LINE);
+    CU_ASSERT_EQUAL(found(&host, "prefetch_distance"), 400.0 * 8 / WALK_LINE);
     g_autofree char *line = line_of(&host, "l2.size");
     CU_ASSERT(g_str_has_prefix(line, "l2.size = 1280K ; "));
 }
