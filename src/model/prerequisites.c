@@ -271,7 +271,8 @@ void warn_if_overruled(const Parameter *parameter, const Machine *machine, const
 {
     if (parameter->is_generated || parameter->kind == PARAMETER_EXTRA_LATENCY)
         return;
-    for (const Setting *other = settings; other < settings + setting_count; other++) {
+    for (int i = 0; i < setting_count; i++) {
+        const Setting *other = &settings[i];
         const char *loss = other->parameter.is_generated
                                ? loss_to(other, parameter, machine, kernels, kernel_count)
                                : NULL;
