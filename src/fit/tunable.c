@@ -267,7 +267,7 @@ static void list_machine_names(Catalogue *catalogue)
     g_autoptr(GArray) parameters = parameter_list(baseline);
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = &g_array_index(parameters, Parameter, i);
-        if (!inert_reason(parameter, baseline))
+        if (!inert_reason(parameter, baseline) && !needs_addresses(parameter))
             g_ptr_array_add(is_usual(parameter, baseline) ? catalogue->usual : catalogue->others,
                             g_strdup(parameter->name));
     }
@@ -358,6 +358,11 @@ static bool add_item(Catalogue *catalogue, const Entry *entry, const char *item,
         return blame(error, entry);
     if (parameter.kind == PARAMETER_RUNS)
         return fail_at(error, entry, "fit does not choose ports; set %s in [machine]",
+                       parameter.name);
+    if (needs_addresses(&parameter))
+        return fail_at(error, entry,
+                       "fit leaves caches and branches alone; set %s in [machine], or measure it "
+                       "with 'mca-sweep calibrate'",
                        parameter.name);
     const char *reason = inert_reason(&parameter, baseline);
     if (reason)

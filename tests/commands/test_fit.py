@@ -329,6 +329,8 @@ GOOD = f"hex,cycles_per_iteration\n{IMUL_CHAIN},5\n"
     (GOOD, {"keys": "parameters = dispatch_widht"}, "dispatch_width"),
     (GOOD, {"keys": "parameters = nothing.*"}, "matches no parameter"),
     (GOOD, {"keys": "parameters = rob_size", "cpu": "atom"}, "cannot act"),
+    (GOOD, {"keys": "parameters = l2.size"}, "leaves caches and branches alone"),
+    (GOOD, {"keys": "parameters = l2.*", "machine": "model = hardware"}, "matches no parameter"),
     (GOOD, {"keys": "holdout = 90%"}, "fit.ini:6"),
     (GOOD, {"cpu": "skylake, znver3"}, "one CPU"),
 ])
