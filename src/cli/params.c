@@ -167,6 +167,19 @@ static void print_row(int name_width, const char *name, const char *value, const
     puts(g_strchomp(line));
 }
 
+/* The model's own name for what prf.int or prf.fp stands for, or NULL. A list has each register
+ * file once, so that a script can sweep all that it lists. */
+static const char *own_name_of(const Parameter *parameter, const GArray *list)
+{
+    for (guint i = 0; is_bank_file(parameter) && i < list->len; i++) {
+        const Parameter *other = &g_array_index(list, Parameter, i);
+        if (other->kind == PARAMETER_PRF && other->index == parameter->index &&
+            !g_str_equal(other->name, parameter->name))
+            return other->name;
+    }
+    return NULL;
+}
+
 /* A kind with many parameters gets a row for its meaning, and then one for each. */
 static void print_kind(ParameterKind kind, const GArray *list, const Subjects *subjects, int width)
 {
@@ -184,8 +197,10 @@ static void print_kind(ParameterKind kind, const GArray *list, const Subjects *s
             continue;
         char value[NUMBER_TEXT_SIZE];
         g_autofree char *name = g_strconcat(row->placeholder ? "  " : "", parameter->name, NULL);
-        g_autofree char *text = meaning(parameter, subjects);
-        print_row(width, name, value_text(value, parameter, subjects), range, text);
+        const char *own = own_name_of(parameter, list);
+        g_autofree char *text =
+            own ? g_strdup_printf("Another name for %s.", own) : meaning(parameter, subjects);
+        print_row(width, name, own ? "=" : value_text(value, parameter, subjects), range, text);
     }
 }
 
@@ -249,7 +264,8 @@ static void print_machine(const Request *request, Target *target, const Subjects
     list_model_timings(list, settings);
     if (request->names_only) {
         for (guint i = 0; i < list->len; i++)
-            if (can_act(parameter_row(&g_array_index(list, Parameter, i)), subjects->machine))
+            if (can_act(parameter_row(&g_array_index(list, Parameter, i)), subjects->machine) &&
+                !own_name_of(&g_array_index(list, Parameter, i), list))
                 puts(g_array_index(list, Parameter, i).name);
         return;
     }

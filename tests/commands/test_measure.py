@@ -101,7 +101,7 @@ def test_a_throughput_snippet_writes_different_registers(run):
     result = run(*MEASURE, "--opcode", "IMUL64rr", "--opcode", "ADC64rr",
                  "--mode", "inverse_throughput")
     assert len({line.split()[1] for line in snippets(result.stdout)[0]}) == 12
-    assert "ADC64rr" in result.stderr and "IMUL64rr" not in result.stderr
+    assert "each ADC64rr needs" in result.stderr and "each IMUL64rr" not in result.stderr
 
 
 @pytest.mark.parametrize("mode", ["latency", "inverse_throughput"])

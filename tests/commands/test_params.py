@@ -51,6 +51,14 @@ def test_wrong_calls(run, arguments, words):
     assert words in result.stderr and not result.stdout
 
 
+def test_a_register_file_has_one_name_and_one_value(run):
+    names = run("params", "--cpu", "znver3", "--names").stdout.split()
+    assert [name for name in names if name.startswith("prf.")] == ["prf.Zn3FpPRF",
+                                                                   "prf.Zn3IntegerPRF"]
+    assert rows(run("params", "--cpu", "znver3").stdout)["prf.int"][0] == "="
+    assert "prf.int" in run("params", "--cpu", "neoverse-v2", "--names").stdout.split()
+
+
 def test_cpus_says_which_share_a_model(run):
     table = rows(run("cpus").stdout)
     assert table["btver2"][1:] == ["out-of-order", "2", "its own"]

@@ -57,9 +57,7 @@ def mechanisms_on(choices):
 
 
 def parameter_names(run, cpu, files):
-    """A register file is named once, though the model's own also go by prf.int and prf.fp."""
-    names = run("params", "--cpu", cpu, "--names", *files).stdout.split()
-    return [name for name in names if not name.endswith(("IntegerPRF", "FpuPRF", "FpPRF"))]
+    return run("params", "--cpu", cpu, "--names", *files).stdout.split()
 
 
 def random_kernel(rng, pool, cpu):
