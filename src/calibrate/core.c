@@ -49,7 +49,8 @@ static const Property PROPERTIES[] = {
      {"addps %xmm15, %xmm0; mulps %xmm15, %xmm1; addps %xmm15, %xmm2; mulps %xmm15, %xmm3\n"
       "addps %xmm15, %xmm4; mulps %xmm15, %xmm5; addps %xmm15, %xmm6; mulps %xmm15, %xmm7\n"
       "addps %xmm15, %xmm8; mulps %xmm15, %xmm9; addps %xmm15, %xmm10; mulps %xmm15, %xmm11\n"
-      "addps %xmm15, %xmm12; mulps %xmm15, %xmm13"}},
+      "addps %xmm15, %xmm12; mulps %xmm15, %xmm13",
+      EACH("0,1,2,3,4,5", "vaddps %xmm15, %xmm14, %xmm\\n; vmulps %xmm15, %xmm14, %xmm\\n")}},
     {PORTS, "complex_lea_latency", BY_FIT, 4, "an lea of three parts, in a chain",
      {"lea 8(%rax,%rcx), %rax", EACH(EIGHT, "lea 8(%rax,%rcx), %r\\n")}},
     {LOADS, "l1d.latency", BY_LATENCY, 0, "a load with an index, in a chain",
@@ -117,7 +118,7 @@ static double choose_value(Calibration *calibration, const Property *property,
     if (property->method == BY_FIT)
         return best_value(calibration, parameter, 0, property->most, probes, count);
     const double value = property->method == BY_RATE
-                             ? count_of_rate(rate_of(fastest_of(probes, count)))
+                             ? ports_for_rate(rate_of(fastest_of(probes, count)))
                              : round(probes[0]->figure.cycles);
     const double present = value_under(calibration, calibration->settings, parameter, NULL);
     if (!parameter_check(parameter, value, NULL))

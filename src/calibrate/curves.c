@@ -7,6 +7,7 @@ static const double CLEAR_STEP = 1.2;
 static const double NEAR_BELOW = 0.6;
 static const double NEAR_ABOVE = 2;
 static const double SHORTFALL = 0.15;
+static const double CLOCK_ERROR = 0.05;
 
 double size_at_step(const CurvePoint *points, int count, double inside, double outside)
 {
@@ -40,4 +41,9 @@ double next_size(double size)
 double count_of_rate(double rate)
 {
     return fmax(round(rate + SHORTFALL), 1);
+}
+
+double ports_for_rate(double rate)
+{
+    return fmax(count_of_rate(rate), ceil(rate / (1 + CLOCK_ERROR)));
 }

@@ -21,4 +21,7 @@ double next_size(double size);
 /* The ports or slots behind a rate, which never quite reaches their number. */
 double count_of_rate(double rate);
 
+/* The fewest that can give a rate which nothing else adds to. Zen 5's four give only 3.3. */
+double ports_for_rate(double rate);
+
 #endif

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "calibrate/curves.h"
 #include "simulated.h"
 #include "unit.h"
 
@@ -66,4 +67,12 @@ TEST(a_divider_that_is_not_pipelined_hides_the_reorder_buffer)
     calibrate_window(&host.calibration);
     g_autofree char *line = line_of(&host, "rob_size");
     CU_ASSERT(g_str_has_prefix(line, ";rob_size = 64 ; keeps its default, since no length"));
+}
+
+TEST(a_rate_shows_more_ports_than_it_exceeds)
+{
+    CU_ASSERT_EQUAL(ports_for_rate(3.27), 4);
+    CU_ASSERT_EQUAL(ports_for_rate(3.1), 3);
+    CU_ASSERT_EQUAL(ports_for_rate(5.65), 6);
+    CU_ASSERT_EQUAL(ports_for_rate(0.5), 1);
 }
