@@ -3,6 +3,8 @@
  * and is then watched for a few iterations. What holds in all of these is kept. */
 #include "kernel/addresses.h"
 
+#include <string.h>
+
 #include "support/hash.h"
 
 enum {
@@ -45,7 +47,7 @@ typedef struct {
 } Access;
 
 typedef struct {
-    Kernel *kernel;
+    Kernel *kernel; /* NULL if nothing is to be watched */
     const Machine *in_harness; /* NULL unless all values start equal */
     Value *slots;
     Access *accesses; /* in the order of the effects */
@@ -206,11 +208,13 @@ static void run_access(Run *run, int index, const Effect *effect, Access *access
 {
     Value address = run->slots[effect->left];
     address.bits += (uint64_t)effect->constant;
-    MemoryOperand *operand = &run->kernel->instructions[index].memory_operands[effect->operand];
-    if (run->in_harness && is_on_stack(run->in_harness, operand))
-        address.bits += (uint64_t)STACK_OFFSET * operand->base;
-    if (run->watched && effect->constant == 0)
-        watch_stream(run, &operand->stream, address, access->address);
+    if (run->kernel) {
+        MemoryOperand *operand = &run->kernel->instructions[index].memory_operands[effect->operand];
+        if (run->in_harness && is_on_stack(run->in_harness, operand))
+            address.bits += (uint64_t)STACK_OFFSET * operand->base;
+        if (run->watched && effect->constant == 0)
+            watch_stream(run, &operand->stream, address, access->address);
+    }
     if (effect->kind == EFFECT_STORE && run->has_load) {
         run->has_moving_store |= run->iteration > 0 && address.bits != access->address;
         run_store(run, (Store){address.bits, run->slots[effect->right], effect->bytes, index,
@@ -252,6 +256,15 @@ static uint64_t compute(const Run *run, EffectKind kind, uint64_t left, uint64_t
     }
 }
 
+static void run_computation(Run *run, const Effect *effect)
+{
+    Value left = run->slots[effect->left];
+    Value right = run->slots[effect->right];
+    run->slots[effect->result] =
+        (Value){compute(run, effect->kind, left.bits, right.bits + (uint64_t)effect->constant),
+                left.is_loaded || right.is_loaded};
+}
+
 static void run_iteration(Run *run)
 {
     Access *access = run->accesses;
@@ -259,15 +272,10 @@ static void run_iteration(Run *run)
         const Instruction *instruction = &run->kernel->instructions[i];
         for (int j = 0; j < instruction->effect_count; j++) {
             const Effect *effect = &instruction->effects[j];
-            if (is_access(effect)) {
+            if (is_access(effect))
                 run_access(run, i, effect, access++);
-                continue;
-            }
-            Value left = run->slots[effect->left];
-            Value right = run->slots[effect->right];
-            run->slots[effect->result] = (Value){
-                compute(run, effect->kind, left.bits, right.bits + (uint64_t)effect->constant),
-                left.is_loaded || right.is_loaded};
+            else
+                run_computation(run, effect);
         }
     }
     run->iteration++;
@@ -316,32 +324,46 @@ static void keep_what_is_steady(const Run *run)
     }
 }
 
+static int last_slot_of(const Kernel *kernel)
+{
+    int last = SLOT_ZERO;
+    for (int i = 0; i < kernel->count; i++) {
+        for (int j = 0; j < kernel->instructions[i].effect_count; j++) {
+            const Effect *effect = &kernel->instructions[i].effects[j];
+            last = MAX(MAX(last, effect->result), MAX(effect->left, effect->right));
+        }
+    }
+    return last;
+}
+
+static void make_up_values(Run *run, int last_slot)
+{
+    run->slots = g_new0(Value, last_slot + 1);
+    for (int slot = SLOT_ZERO + 1; slot <= last_slot; slot++)
+        run->slots[slot].bits = run->in_harness ? EQUAL_VALUE : scramble(slot);
+    run->granule_numbers = g_hash_table_new(NULL, NULL);
+    run->granules = g_array_new(false, true, sizeof(Granule));
+    run->stores = g_array_new(false, false, sizeof(Store));
+    run->candidates = g_array_new(false, false, sizeof(Candidate));
+}
+
 /* Returns false, with nothing to free, if the kernel does not access memory. */
 static bool start_run(Run *run, Kernel *kernel, const Machine *in_harness)
 {
     *run = (Run){.kernel = kernel, .in_harness = in_harness, .code_address = mix(0, 0)};
     int access_count = 0;
-    int last_slot = SLOT_ZERO;
     for (int i = 0; i < kernel->count; i++) {
         const Instruction *instruction = &kernel->instructions[i];
         run->code_bytes += kernel->is_loop ? 0 : instruction->encoding.bytes;
         for (int j = 0; j < instruction->effect_count; j++) {
-            const Effect *effect = &instruction->effects[j];
-            access_count += is_access(effect);
-            run->has_load |= effect->kind == EFFECT_LOAD;
-            last_slot = MAX(MAX(last_slot, effect->result), MAX(effect->left, effect->right));
+            access_count += is_access(&instruction->effects[j]);
+            run->has_load |= instruction->effects[j].kind == EFFECT_LOAD;
         }
     }
     if (access_count == 0)
         return false;
-    run->slots = g_new0(Value, last_slot + 1);
-    for (int slot = SLOT_ZERO + 1; slot <= last_slot; slot++)
-        run->slots[slot].bits = in_harness ? EQUAL_VALUE : scramble(slot);
     run->accesses = g_new0(Access, access_count);
-    run->granule_numbers = g_hash_table_new(NULL, NULL);
-    run->granules = g_array_new(false, true, sizeof(Granule));
-    run->stores = g_array_new(false, false, sizeof(Store));
-    run->candidates = g_array_new(false, false, sizeof(Candidate));
+    make_up_values(run, last_slot_of(kernel));
     return true;
 }
 
@@ -382,4 +404,53 @@ void analyze_addresses(Kernel *kernel)
 void analyze_addresses_as_bhive(Kernel *kernel, const Machine *machine)
 {
     analyze(kernel, machine);
+}
+
+/* A compiler that is short of integer registers parks pointers in vector registers. */
+static bool moves_between_files(const Instruction *instruction)
+{
+    static const char *const OPCODES[] = {"MOV64toPQI", "MOVPQIto64", "MOVDI2PDI", "MOVPDI2DI",
+                                          "FMOVXDr",    "FMOVDXr",    "FMOVWSr",   "FMOVSWr"};
+    for (size_t i = 0; i < G_N_ELEMENTS(OPCODES); i++)
+        if (strstr(instruction->opcode, OPCODES[i]))
+            return true;
+    return false;
+}
+
+/* `addresses`, by memory operand, may be NULL. */
+static void run_unwatched(Run *run, const Instruction *instruction, uint64_t *addresses)
+{
+    for (int j = 0; j < instruction->effect_count; j++) {
+        const Effect *effect = &instruction->effects[j];
+        if (is_access(effect)) {
+            Access access = {0};
+            run_access(run, 0, effect, &access);
+            if (addresses && effect->constant == 0)
+                addresses[effect->operand] = access.address;
+        } else if (effect->kind == EFFECT_MIX && moves_between_files(instruction)) {
+            run->slots[effect->result] = run->slots[effect->left];
+        } else {
+            run_computation(run, effect);
+        }
+    }
+}
+
+void find_first_addresses(const Kernel *const *before, int count, const Kernel *loop, int entry,
+                          uint64_t *addresses)
+{
+    Run run = {.code_address = mix(0, 0), .has_load = true};
+    int last_slot = last_slot_of(loop);
+    for (int k = 0; k < count; k++)
+        last_slot = MAX(last_slot, last_slot_of(before[k]));
+    make_up_values(&run, last_slot);
+    for (int k = 0; k < count; k++)
+        for (int i = 0; i < before[k]->count; i++)
+            run_unwatched(&run, &before[k]->instructions[i], NULL);
+    for (int i = entry; i < loop->count; i++)
+        run_unwatched(&run, &loop->instructions[i], NULL);
+    for (int i = 0; i < loop->count; i++) {
+        run_unwatched(&run, &loop->instructions[i], addresses);
+        addresses += loop->instructions[i].memory_operand_count;
+    }
+    end_run(&run);
 }

@@ -19,6 +19,11 @@ void analyze_addresses(Kernel *kernel);
  * stack and frame pointers at one value. Pointers that look unrelated then overlap. */
 void analyze_addresses_as_bhive(Kernel *kernel, const Machine *machine);
 
+/* Runs the straight code `before` a loop, which leads to its instruction `entry`. Gives the
+ * made-up address of each of the loop's memory operands in the next whole trip, in their order. */
+void find_first_addresses(const Kernel *const *before, int count, const Kernel *loop, int entry,
+                          uint64_t *addresses);
+
 G_END_DECLS
 
 #endif

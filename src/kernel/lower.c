@@ -4,6 +4,7 @@
 #include "kernel/addresses.h"
 #include "kernel/recorded.h"
 #include "kernel/source.h"
+#include "kernel/work/rows.h"
 
 static bool is_instruction(const Source *source, int index)
 {
@@ -149,10 +150,17 @@ Kernel *restore_kernel(Target *target, const char *name, const char *text, const
             recorded->name = g_strdup(name);
         return recorded;
     }
-    Kernel *kernel = lower_stored_text(target, name, text, layout, error);
-    if (kernel)
-        analyze_addresses(kernel);
-    return kernel;
+    const char *rows = rows_in_layout(layout);
+    g_autofree char *plain = rows ? g_strndup(layout, (gsize)(rows - layout)) : g_strdup(layout);
+    g_autoptr(Kernel) kernel = lower_stored_text(target, name, text, plain, error);
+    if (!kernel)
+        return NULL;
+    analyze_addresses(kernel);
+    if (rows && !restore_rows(kernel, rows)) {
+        fail(error, ERROR_JOB, "the stored layout of kernel '%s' is damaged", name);
+        return NULL;
+    }
+    return g_steal_pointer(&kernel);
 }
 
 Kernel *lower_whole_listing(const Listing *listing, GError **error)

@@ -381,12 +381,13 @@ class AArch64
         bool is_plain = form == "ri" || (form == "rs" && s.number(3) == 0);
         if (name == "ORR" && form == "rs" && is_plain && s.slot(1) == SLOT_ZERO)
             return copy(2);
-        // Compilers add a constant to an aligned index with an orr.
+        // Compilers use an orr to add to an index that is aligned, or that they shift left.
+        bool is_disjoint = form == "ri" || (!is_plain && s.number(3) >> 6 == 0);
         EffectKind kind = llvm::StringSwitch<EffectKind>(name)
                               .Case("ADD", EFFECT_ADD)
                               .Case("SUB", EFFECT_SUBTRACT)
                               .Case("AND", EFFECT_AND)
-                              .Case("ORR", form == "ri" ? EFFECT_ADD : EFFECT_MIX)
+                              .Case("ORR", is_disjoint ? EFFECT_ADD : EFFECT_MIX)
                               .Case("EOR", EFFECT_XOR)
                               .Default(EFFECT_MIX);
         bool only_compares = s.slot(0) == SLOT_ZERO;

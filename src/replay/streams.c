@@ -6,8 +6,8 @@
 #include "support/hash.h"
 
 enum {
-    SAME_ARRAY_BYTES = 1 << 20, /* made-up addresses of different arrays lie much further apart */
-    STAGGER_LINES = 17          /* keeps arrays of equal size out of each other's sets */
+    STAGGER_LINES = 17, /* keeps arrays of equal size out of each other's sets */
+    ELEMENT_BYTES = 8   /* of a grid; another size would change its rows but little */
 };
 
 static bool is_random(const Stream *stream)
@@ -15,14 +15,15 @@ static bool is_random(const Stream *stream)
     return stream->kind == STREAM_INDIRECT || stream->kind == STREAM_IRREGULAR;
 }
 
-static int find_array(Streams *streams, const Stream *stream)
+static int find_array(Streams *streams, const Stream *stream, GridOffset *offset)
 {
     for (guint a = 0; a < streams->arrays->len; a++) {
         const Stream *known = &g_array_index(streams->arrays, LoopArray, a).stream;
         if (known->kind == stream->kind && known->stride == stream->stride &&
-            stream->address - known->address + SAME_ARRAY_BYTES < UINT64_C(2) * SAME_ARRAY_BYTES)
+            grid_offset(stream->address - known->address, offset))
             return (int)a;
     }
+    *offset = (GridOffset){0};
     /* A stride that the code does not tell is taken to be one line. */
     const LoopArray array = {*stream, .stride = stream->kind == STREAM_UNKNOWN_STRIDE
                                                     ? streams->line_size
@@ -46,10 +47,9 @@ static void add_accesses(Streams *streams, const Instruction *instruction, int i
         if ((stream->kind == STREAM_STRIDED && !stream->stride) ||
             !(operand->loads || operand->stores))
             continue;
-        const int array = find_array(streams, stream);
-        const uint64_t anchor = g_array_index(streams->arrays, LoopArray, array).stream.address;
         LoopAccess access = {index, only_prefetches(instruction) ? ACCESS_PREFETCH : ACCESS_LOAD,
-                             MAX(operand->bytes, 1), array, (int64_t)(stream->address - anchor)};
+                             .bytes = MAX(operand->bytes, 1)};
+        access.array = find_array(streams, stream, &access.in_grid);
         if (operand->loads)
             g_array_append_val(streams->accesses, access);
         access.kind = ACCESS_STORE;
@@ -82,6 +82,29 @@ static void lay_out(Streams *streams, int64_t footprint)
     }
 }
 
+/* An odd number of lines, which keeps the rows out of each other's sets. */
+static int64_t in_lines(const Streams *streams, double elements)
+{
+    return ((int64_t)(elements * ELEMENT_BYTES) / streams->line_size | 1) * streams->line_size;
+}
+
+/* The arrays of a stencil are taken to be squares, or cubes if it reaches into other planes. */
+static void place_accesses(Streams *streams)
+{
+    LoopAccess *accesses = (LoopAccess *)streams->accesses->data;
+    bool has_planes = false;
+    for (guint i = 0; i < streams->accesses->len; i++)
+        has_planes |= accesses[i].in_grid.planes != 0;
+    for (guint i = 0; i < streams->accesses->len; i++) {
+        const LoopArray *array = &g_array_index(streams->arrays, LoopArray, accesses[i].array);
+        const GridOffset *offset = &accesses[i].in_grid;
+        const double elements = (double)array->bytes / ELEMENT_BYTES;
+        const double side = has_planes ? cbrt(elements) : sqrt(elements);
+        accesses[i].offset = offset->bytes + offset->rows * in_lines(streams, side) +
+                             offset->planes * in_lines(streams, side * side);
+    }
+}
+
 Streams streams_of(const Kernel *kernel, int64_t footprint, int64_t line_size)
 {
     Streams streams = {.arrays = g_array_new(false, false, sizeof(LoopArray)),
@@ -91,6 +114,7 @@ Streams streams_of(const Kernel *kernel, int64_t footprint, int64_t line_size)
     for (int i = 0; i < kernel->count; i++)
         add_accesses(&streams, &kernel->instructions[i], i);
     lay_out(&streams, footprint);
+    place_accesses(&streams);
     return streams;
 }
 

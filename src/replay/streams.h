@@ -2,6 +2,7 @@
 #ifndef MCA_SWEEP_REPLAY_STREAMS_H
 #define MCA_SWEEP_REPLAY_STREAMS_H
 
+#include "model/grid.h"
 #include "model/kernel.h"
 #include "sim/stretch.h"
 
@@ -19,7 +20,8 @@ typedef struct {
     AccessKind kind;
     int bytes;
     int array;
-    int64_t offset;
+    GridOffset in_grid; /* from the array's first access */
+    int64_t offset;     /* the same in bytes */
 } LoopAccess;
 
 typedef struct {

@@ -164,8 +164,8 @@ static void print_podiums(const Standings *standings, FILE *out)
         if (podium.runner_up != NOWHERE && waits_for_memory(standings, e, podium.runner_up) &&
             waits_for_memory(standings, e, g_array_index(podium.best, int, 0)))
             print_wrapped(screen_of(out), G_MAXINT, "  ? %s",
-                          "both wait for memory, and each pointer counts as an array of its own, "
-                          "so the margin may not be real");
+                          "both wait for memory, where the model sees little but the bytes that "
+                          "they move, so the margin may not be real");
         gap = "";
     }
 }

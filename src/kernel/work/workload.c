@@ -4,69 +4,9 @@
 
 #include "kernel/work/elements.h"
 #include "kernel/work/roles.h"
+#include "kernel/work/rows.h"
 
-enum { LONGEST_APPROACH = 400, UNREACHED = -1 };
-
-/* The shortest ways from a function's entry to each of its instructions. */
-typedef struct {
-    Graph *graph;
-    Dominance *dominance; /* NULL until it is needed */
-    int *previous;        /* by node; the entry is its own */
-    int *order;           /* likewise: a nearer node has a smaller number */
-} Routes;
-
-static void routes_clear(Routes *routes)
-{
-    g_clear_pointer(&routes->graph, graph_free);
-    g_free(routes->dominance);
-    g_free(routes->previous);
-    g_free(routes->order);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Routes, routes_clear)
-
-static Routes routes_of(const Source *source, const Fragment *fragment)
-{
-    Graph *graph = graph_new(source, fragment->function_first, fragment->function_end);
-    Routes routes = {graph, NULL, g_new0(int, graph->count + 1), g_new0(int, graph->count + 1)};
-    g_autofree int *queue = g_new0(int, graph->count + 1);
-    for (int node = 1; node < graph->count; node++)
-        routes.previous[node] = UNREACHED;
-    for (int done = 0, found = graph->count > 0; done < found; done++) {
-        int here = queue[done];
-        for (int edge = graph->out.start[here]; edge < graph->out.start[here + 1]; edge++) {
-            int next = graph->out.nodes[edge];
-            if (routes.previous[next] != UNREACHED)
-                continue;
-            routes.previous[next] = here;
-            routes.order[next] = found;
-            queue[found++] = next;
-        }
-    }
-    return routes;
-}
-
-static int by_number(const void *one, const void *other)
-{
-    return *(const int *)one - *(const int *)other;
-}
-
-/* The node of the fragment that is reached first, or UNREACHED; and the index of its step. */
-static int find_entry(const Routes *routes, const Fragment *fragment, int *step)
-{
-    const Graph *graph = routes->graph;
-    int entry = UNREACHED;
-    for (guint i = 0; i < fragment->steps->len; i++) {
-        const int *found = bsearch(&g_array_index(fragment->steps, Step, i).index,
-                                   graph->statements, graph->count, sizeof(int), by_number);
-        int node = found ? (int)(found - graph->statements) : UNREACHED;
-        if (found && routes->previous[node] != UNREACHED &&
-            (entry == UNREACHED || routes->order[node] < routes->order[entry])) {
-            entry = node;
-            *step = (int)i;
-        }
-    }
-    return entry;
-}
+enum { LONGEST_APPROACH = 400 };
 
 static Kernel *lower_approach(const Routes *routes, int entry, bool *is_whole)
 {
@@ -145,8 +85,6 @@ void count_work_alone(const Target *target, Kernel *kernel)
 static GArray *steps_off_path(Routes *routes, const Fragment *fragment, int header)
 {
     const Graph *graph = routes->graph;
-    if (!routes->dominance)
-        routes->dominance = find_dominance(graph);
     g_autoptr(GHashTable) on_path = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < fragment->steps->len; i++)
         g_hash_table_add(on_path, GINT_TO_POINTER(g_array_index(fragment->steps, Step, i).index));
@@ -161,8 +99,7 @@ static GArray *steps_off_path(Routes *routes, const Fragment *fragment, int head
             g_array_append_val(steps, step);
         for (int edge = graph->in.start[here]; edge < graph->in.start[here + 1]; edge++) {
             int before = graph->in.nodes[edge];
-            if (before != header &&
-                dominates(&routes->dominance[header], &routes->dominance[before]) &&
+            if (before != header && routes_dominate(routes, header, before) &&
                 g_hash_table_add(seen, GINT_TO_POINTER(before)))
                 g_array_append_val(body, before);
         }
@@ -306,6 +243,8 @@ static void count_function(const Source *source, Fragment *const *fragments, gui
         LoopCopy loop = count_fragment(source, &routes, fragments[i], kernel, false);
         if (loop.node == UNREACHED || !is_found_loop(fragments[i]))
             continue;
+        if (g_hash_table_contains(kernels, fragments[i]))
+            find_rows(&routes, fragments[i], kernel);
         g_array_append_val(loops, loop);
         g_ptr_array_add(origins, fragments[i]);
         has_wide_loop |= loop.has_vectors || kernel->workload.elements > 1;

@@ -5,7 +5,8 @@
 #include "kernel/source.h"
 
 /* Fills the workload of the kernels that lower_fragments() made of `chosen`. Those are some of
- * `fragments`, in the same order; the others are needed to tell which loop is the main one. */
+ * `fragments`, in the same order; the others are needed to tell which loop is the main one.
+ * The way into each loop also serves to find its rows, as in rows.h. */
 void count_work(const Source *source, const GPtrArray *fragments, const GPtrArray *chosen,
                 const GPtrArray *kernels);
 
