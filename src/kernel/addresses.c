@@ -47,7 +47,7 @@ typedef struct {
 } Access;
 
 typedef struct {
-    Kernel *kernel; /* NULL if nothing is to be watched */
+    Kernel *kernel;            /* NULL if nothing is to be watched */
     const Machine *in_harness; /* NULL unless all values start equal */
     Value *slots;
     Access *accesses; /* in the order of the effects */

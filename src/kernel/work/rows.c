@@ -23,8 +23,8 @@ static const char NOTE[] = " arrays";
 
 /* The accesses that the loop's own code shows to be in one array. */
 typedef struct {
-    Stream stream; /* of the first of them, as are the next two */
-    int operand;   /* counted through the kernel */
+    Stream stream;                    /* of the first of them, as are the next two */
+    int operand;                      /* counted through the kernel */
     uint64_t starts[1 + OUTER_LOOPS]; /* in the first row, the next row and the next plane */
     int leader;                       /* the first pointer into its array */
     GridOffset offset;                /* from that one */
