@@ -21,7 +21,7 @@ double next_size(double size);
 /* The ports or slots behind a rate, which never quite reaches their number. */
 double count_of_rate(double rate);
 
-/* The fewest that can give a rate which nothing else adds to. Zen 5's four give only 3.3. */
+/* The fewest that can give a rate which nothing else adds to. Zen 5's six ALUs give only 5.4. */
 double ports_for_rate(double rate);
 
 #endif

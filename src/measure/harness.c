@@ -57,13 +57,16 @@ PIECE(vary_trips, "mov " RANDOM ", %ecx; imul $1664525, %ecx, %eax; add $1013904
                   "mov %eax, " RANDOM "; shr $30, %eax; shr $30, %ecx; sub %ecx, %eax\n"
                   ".byte 0x05; .long 3");
 PIECE(store_trips, "mov %rax, " REGISTERS);
+/* After a fence, Zen 5 often stays on its decoders until a taken branch leads it back to the
+ * micro-op cache. */
 PIECE(reset, "mov $" REGISTERS ", %r15d\n"
              "mov (%r15), %rax; mov 8(%r15), %rcx; mov 16(%r15), %rdx; mov 24(%r15), %rbx\n"
              "mov 32(%r15), %rsp; mov 40(%r15), %rbp; mov 48(%r15), %rsi; mov 56(%r15), %rdi\n"
              EACH("8,9,10,11,12,13,14,15", "mov 8 * \\n(%r15), %r\\n")
-             "lfence");
-/* It ends with a jnz, whose displacement is filled in. */
-PIECE(repeat, "mfence; lfence; decq " ROUNDS "; .byte 0x0f, 0x85; .long 0");
+             "lfence; jmp 1f; 1:");
+/* The lock waits for the stores. So would mfence, but on Zen 5 its time varies from one process to
+ * the next. The piece ends with a jnz, whose displacement is filled in. */
+PIECE(repeat, "lock decq " ROUNDS "; lfence; .byte 0x0f, 0x85; .long 0");
 PIECE(leave, "mov " CALLER_STACK ", %rsp\n"
              EACH("r15,r14,r13,r12,rbp,rbx", "pop %\\n")
              "cld; emms; ret");
