@@ -233,12 +233,17 @@ static void try_once(Stopwatch *stopwatch, Measurand *measurand, Tries *tries)
     }
 }
 
+static double patience_of(const Stopwatch *stopwatch)
+{
+    return fmin(PATIENCE_SECONDS, stopwatch->time_limit / 2);
+}
+
 static bool wants_a_try(const Stopwatch *stopwatch, const Measurand *measurand, const Tries *tries)
 {
     bool is_steady = measurand->timing.figure.steadiness == STEADY &&
                      stopwatch->canaries->len >= FEWEST_CANARIES;
     return !measurand->failure && !is_steady && !is_past_deadline(stopwatch) &&
-           tries->seconds < fmin(PATIENCE_SECONDS, stopwatch->time_limit / 2);
+           tries->seconds < patience_of(stopwatch);
 }
 
 /* A quieter moment than any before shows that earlier estimates were disturbed, so all are judged
@@ -256,6 +261,19 @@ static int judge_all(Stopwatch *stopwatch, Measurand *measurands, const Tries *t
     return finished;
 }
 
+/* They take turns, so the unsteady ones all finish at the very end. Until then, each counts by the
+ * share of its time that it has had. */
+static int64_t progress_of(const Stopwatch *stopwatch, const Measurand *measurands,
+                           const Tries *tries, int count)
+{
+    double done = 0;
+    for (int i = 0; i < count; i++)
+        done += wants_a_try(stopwatch, &measurands[i], &tries[i])
+                    ? tries[i].seconds / patience_of(stopwatch)
+                    : 1;
+    return (int64_t)done;
+}
+
 void measure_together(Stopwatch *stopwatch, Measurand *measurands, int count)
 {
     if (!stopwatch->canaries)
@@ -263,7 +281,8 @@ void measure_together(Stopwatch *stopwatch, Measurand *measurands, int count)
     g_autofree Tries *tries = g_new0(Tries, count);
     for (int i = 0; i < count; i++)
         tries[i].estimates = g_array_new(FALSE, FALSE, sizeof(Estimate));
-    for (int finished; (finished = judge_all(stopwatch, measurands, tries, count)) < count;) {
+    while (judge_all(stopwatch, measurands, tries, count) < count) {
+        const int64_t finished = progress_of(stopwatch, measurands, tries, count);
         for (int i = 0; i < count; i++) {
             if (wants_a_try(stopwatch, &measurands[i], &tries[i]))
                 try_once(stopwatch, &measurands[i], &tries[i]);
