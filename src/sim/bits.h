@@ -7,6 +7,10 @@
 #define HOT static inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
+/* For a condition that the host cannot predict, so that the compiler makes no branch of it. */
+#define EITHER(condition, a, b)                                                                    \
+    (__builtin_expect_with_probability(!!(condition), 1, 0.5) ? (a) : (b))
+
 /* The sanitizer build checks what must always hold; the others spend no time on it. */
 #ifdef MCA_SWEEP_SANITIZE
 #undef NDEBUG

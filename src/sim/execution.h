@@ -9,6 +9,12 @@ typedef struct {
     int count;
 } UnitUses;
 
+HOT void hold_long(Simulator *simulator, UnitMask units, int64_t cycles)
+{
+    simulator->units.free_next ^= units;
+    bucket_at(&simulator->window, simulator->now + cycles)->released |= units;
+}
+
 /* A unit is held from now until now + cycles. Only an op that issues at dispatch, without
  * a check, can find none. */
 HOT void hold_unit(Simulator *simulator, const Op *op, const Claim *claim, UnitMask unit,
@@ -18,7 +24,8 @@ HOT void hold_unit(Simulator *simulator, const Op *op, const Claim *claim, UnitM
         stop_run(simulator, FAILURE_BUSY_UNIT_TAKEN, op);
         return;
     }
-    bucket_at(&simulator->window, simulator->now + claim->cycles)->released |= unit;
+    if (claim->cycles != 1)
+        hold_long(simulator, unit, claim->cycles);
     if (claim->group)
         count_chosen_unit(&simulator->counters, unit, claim->cycles);
     if (report && !claim->reserves) {
@@ -29,8 +36,8 @@ HOT void hold_unit(Simulator *simulator, const Op *op, const Claim *claim, UnitM
     }
 }
 
-HOT void serve_claims(Simulator *simulator, const Op *op, const Claim *claim, const Claim *end,
-                      bool overlap, UnitUses *report)
+static inline void serve_claims(Simulator *simulator, const Op *op, const Claim *claim,
+                                const Claim *end, bool overlap, UnitUses *report)
 {
     const bool by_turn = report && simulator->options.listener_count;
     if (RARELY(overlap)) {
@@ -60,19 +67,21 @@ HOT void occupy_units(Simulator *simulator, const Op *op, UnitUses *report)
 HOT void occupy_available_units(Simulator *simulator, const Op *op)
 {
     const Claims *claims = &op->claims;
-    simulator->units.free ^= claims->fixed_units;
-    for (const FixedHold *hold = claims->holds; hold != claims->holds_end; hold++)
-        bucket_at(&simulator->window, simulator->now + hold->cycles)->released |= hold->units;
-    if (claims->is_only_holds)
-        return;
-    for (const FixedHold *pool = claims->pools; pool != claims->pools_end; pool++) {
-        const UnitMask unit = lowest_bit(simulator->units.free & pool->units);
-        simulator->units.free ^= unit;
-        bucket_at(&simulator->window, simulator->now + pool->cycles)->released |= unit;
-    }
-    for (const Notice *notice = claims->notices; notice != claims->notices_end; notice++)
+    Units *units = &simulator->units;
+    /* Each field has a free unit, so the subtraction borrows from the lowest one and no further. */
+    const UnitMask free = units->free;
+    units->free &= free - claims->plain;
+    for (const LongHold *hold = claims->long_holds; RARELY(hold); hold = hold->next)
+        hold_long(simulator, (free ^ units->free) & hold->fields, hold->cycles);
+    for (const Notice *notice = claims->notices; notice; notice = notice->next)
         selector_notice(notice->selector, notice->member);
-    if (claims->open != claims->open_end)
+    for (const PortClaim *claim = claims->ports; claim; claim = claim->next) {
+        const UnitMask port = units_take_port(units, claim);
+        count_chosen_unit(&simulator->counters, port, claim->cycles);
+        if (RARELY(claim->cycles != 1))
+            hold_long(simulator, port, claim->cycles);
+    }
+    if (RARELY(claims->open))
         serve_claims(simulator, op, claims->open, claims->open_end, claims->open_overlap, NULL);
 }
 

@@ -23,7 +23,7 @@ static void retire(Simulator *simulator, const RobEntry *entry)
 static void finish_due(Simulator *simulator)
 {
     Bucket *bucket = bucket_at(&simulator->window, simulator->now);
-    simulator->units.free |= bucket->released;
+    units_release(&simulator->units, bucket->released);
     for (RobEntry *entry = bucket->finished; entry; entry = entry->next) {
         if (simulator->state.carry)
             entry->done = NEVER;

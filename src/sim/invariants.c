@@ -64,13 +64,14 @@ static bool ready_queues_are_sorted(const Simulator *simulator)
 
 static bool each_busy_unit_comes_free_once(const Simulator *simulator)
 {
-    UnitMask accounted = simulator->units.free;
+    UnitMask accounted = simulator->units.free_next;
     for (int64_t b = 0; b <= simulator->window.wheel_mask; b++) {
         if (accounted & simulator->window.wheel[b].released)
             return false;
         accounted |= simulator->window.wheel[b].released;
     }
-    return accounted == simulator->units.all;
+    return accounted == simulator->units.all &&
+           !(simulator->units.free & ~simulator->units.free_next);
 }
 
 static bool front_end_is_within_bounds(const Simulator *simulator)

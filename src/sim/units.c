@@ -132,54 +132,67 @@ static Claim make_claim(const Units *units, const ResourceUse *use)
                    .reserves = use->reserved};
 }
 
-static FixedHold *add_hold(FixedHold *holds, FixedHold *end, const Claim *claim)
+static void add_long_hold(Claims *claims, Arena *arena, const Claim *claim)
 {
-    FixedHold *hold = holds;
-    while (hold < end && hold->cycles != claim->cycles)
-        hold++;
-    hold->units |= claim->unit->field;
-    hold->cycles = claim->cycles;
-    return hold == end ? end + 1 : end;
+    LongHold **hold = &claims->long_holds;
+    while (*hold && (*hold)->cycles != claim->cycles)
+        hold = &(*hold)->next;
+    if (!*hold)
+        *hold = ARENA_ARRAY(arena, LongHold, 1);
+    (*hold)->fields |= claim->unit->field;
+    (*hold)->cycles = claim->cycles;
 }
 
-/* A claim on a resource with one unit is worked out in advance. It stays open if an earlier open
- * claim also changes a selector, since selectors must hear of claims in the order of the list. */
+/* A claim on a plain resource is worked out in advance. It stays open if the groups hear of it only
+ * when its last unit goes, or if an earlier open claim also changes a selector, since selectors
+ * must hear of claims in the order of the list. */
 static void split_claims(Units *units, Arena *arena, Claims *claims)
 {
-    FixedHold *holds = ARENA_ARRAY(arena, FixedHold, claims->count);
-    Notice *notices = ARENA_RAW_ARRAY(arena, Notice, claims->count * units->group_selector_count);
     Claim *open = ARENA_RAW_ARRAY(arena, Claim, claims->count);
-    FixedHold *pools = ARENA_RAW_ARRAY(arena, FixedHold, claims->count);
-    claims->holds = holds;
-    claims->pools = pools;
-    claims->notices = notices;
+    Notice **notice = &claims->notices;
     claims->open = open;
-    FixedHold *holds_end = holds;
-    bool open_notices = false;
     int groups = 0;
     for (const Claim *claim = claims->all; claim < claims->all + claims->count; claim++) {
-        if (!claim->group && claim->unit->selector && !claim->unit->groups) {
-            *pools++ = (FixedHold){claim->unit->field, claim->cycles};
-            continue;
-        }
-        if (claim->group || claim->unit->selector || (open_notices && claim->unit->groups)) {
+        const Unit *unit = claim->unit;
+        if (claim->group || (unit->groups && (unit->selector || open != claims->open))) {
             *open++ = *claim;
-            open_notices |= claim->group || claim->unit->groups;
             groups += claim->group != NULL;
             continue;
         }
-        claims->fixed_units |= claim->unit->field;
-        holds_end = add_hold(holds, holds_end, claim);
-        FOR_EACH_BIT (group, claim->unit->groups)
-            *notices++ = (Notice){&units->selectors[group], claim->unit->flag};
+        claims->plain |= lowest_bit(unit->field);
+        if (claim->cycles != 1)
+            add_long_hold(claims, arena, claim);
+        FOR_EACH_BIT (group, unit->groups) {
+            *notice = ARENA_ARRAY(arena, Notice, 1);
+            **notice = (Notice){.selector = &units->selectors[group], .member = unit->flag};
+            notice = &(*notice)->next;
+        }
     }
-    claims->holds_end = holds_end;
-    claims->pools_end = pools;
-    claims->notices_end = notices;
     claims->open_end = open;
-    claims->is_only_holds =
-        pools == claims->pools && notices == claims->notices && open == claims->open;
     claims->open_overlap = claims->overlap && groups > 0 && !(groups == 1 && open[-1].group);
+}
+
+static bool is_among_ports(const Units *units, const Claim *claim)
+{
+    bool are_ports = claim->group != NULL;
+    FOR_EACH_BIT (flag, are_ports ? claim->group->all : 0)
+        are_ports &= !units->units[flag].selector;
+    return are_ports;
+}
+
+static void find_port_claims(const Units *units, Arena *arena, Claims *claims)
+{
+    for (PortClaim **port = &claims->ports;
+         !claims->open_overlap && claims->open != claims->open_end &&
+         is_among_ports(units, claims->open);
+         port = &(*port)->next) {
+        const Claim *claim = claims->open++;
+        *port = ARENA_ARRAY(arena, PortClaim, 1);
+        **port = (PortClaim){claim->group, ~bit(claim->group - units->selectors),
+                             .cycles = claim->cycles};
+    }
+    if (claims->open == claims->open_end)
+        claims->open = NULL;
 }
 
 Claims units_claims(Units *units, Arena *arena, const Instruction *instruction)
@@ -190,6 +203,7 @@ Claims units_claims(Units *units, Arena *arena, const Instruction *instruction)
     Claims claims = {
         .all = all, .count = instruction->use_count, .overlap = instruction->overlapping_groups};
     split_claims(units, arena, &claims);
+    find_port_claims(units, arena, &claims);
     return claims;
 }
 
@@ -214,11 +228,9 @@ void units_make_partial_cache(Units *units, Arena *arena)
 
 void units_reset(Units *units)
 {
-    units->free = units->all;
-    for (int s = 0; s < units->selector_count; s++) {
-        units->selectors[s].round = units->selectors[s].all;
-        units->selectors[s].skip = 0;
-    }
+    units->free = units->free_next = units->all;
+    for (int s = 0; s < units->selector_count; s++)
+        units->selectors[s].round = units->selectors[s].next_round = units->selectors[s].all;
 }
 
 static ResourceMask resources_of(const Units *units, UnitMask mask)

@@ -17,8 +17,8 @@ typedef uint64_t UnitMask;
 /* A round-robin choice among units, which passes over those that were used out of turn. */
 typedef struct {
     UnitMask all;
-    UnitMask round;
-    UnitMask skip;
+    UnitMask round; /* those that have not had their turn */
+    UnitMask next_round;
 } Selector;
 
 /* What a bit stands for. */
@@ -40,16 +40,26 @@ typedef struct {
     bool reserves;
 } Claim;
 
-/* Units that every issue of an instruction takes alike, and for as long. */
-typedef struct {
-    UnitMask units;
+/* The usual claim on a group: each member is a port, which has one unit. */
+typedef struct PortClaim {
+    Selector *group;
+    uint64_t other_groups; /* a bit for every selector but that */
     int64_t cycles;
-} FixedHold;
+    struct PortClaim *next;
+} PortClaim;
+
+/* Plain resources of which an instruction holds a unit for as long, and for more than a cycle. */
+typedef struct LongHold {
+    UnitMask fields;
+    int64_t cycles;
+    struct LongHold *next;
+} LongHold;
 
 /* Tells a group's selector that one of its members has been taken. */
-typedef struct {
+typedef struct Notice {
     Selector *selector;
     UnitMask member;
+    struct Notice *next;
 } Notice;
 
 typedef struct {
@@ -57,18 +67,15 @@ typedef struct {
     int count;
     bool overlap;
 
-    /* The same, with the claims that leave no choice worked out in advance. */
-    UnitMask fixed_units;
-    const FixedHold *holds;
-    const FixedHold *holds_end;
-    const FixedHold *pools; /* any one unit of a resource that is in no group */
-    const FixedHold *pools_end;
-    const Notice *notices;
-    const Notice *notices_end;
-    const Claim *open; /* the rest, whose units are chosen at issue */
+    /* The same, sorted by how little work they need at issue. They are served in this order. */
+    UnitMask
+        plain; /* the lowest bit of the field of each resource that is not chosen from a group */
+    LongHold *long_holds;
+    Notice *notices;
+    PortClaim *ports;
+    const Claim *open; /* the rest, or NULL */
     const Claim *open_end;
     bool open_overlap;
-    bool is_only_holds; /* there are no pools, notices or open claims */
 } Claims;
 
 /* Instructions of one class can issue in exactly the same states of the units. */
@@ -84,6 +91,7 @@ typedef struct {
 
 typedef struct {
     UnitMask free;
+    UnitMask free_next; /* also those held for this cycle alone, which skip the timing wheel */
 
     UnitMask all;
     UnitMask flags; /* the top bit of each field */
@@ -166,31 +174,47 @@ HOT uint64_t units_issuable_among(Units *units, uint64_t wanted)
     return entry->issuable & wanted;
 }
 
-/* Take the first free member of the round. Failing that, start a round without the members to
- * skip, and failing that, a full one. Members that were passed over leave the round. */
+/* Begins a cycle, in which these long holds end. Returns all the units that come free. */
+HOT UnitMask units_release(Units *units, UnitMask released)
+{
+    const UnitMask was_free = units->free;
+    units->free = units->free_next |= released;
+    return units->free ^ was_free;
+}
+
+/* Take the first free member of the round. Failing that, start the next round, and failing that, a
+ * full one. Members that were passed over leave the round. */
 HOT UnitMask selector_choose(Selector *selector, UnitMask free)
 {
     UnitMask round = selector->round;
-    if (!(round & free)) {
-        round = selector->all ^ selector->skip;
-        round = round & free ? round : selector->all;
-        selector->skip = 0;
+    if (RARELY(!(round & free))) {
+        round = selector->next_round & free ? selector->next_round : selector->all;
+        selector->next_round = selector->all;
     }
     const UnitMask choice = lowest_bit(round & free);
     selector->round = round & -choice;
     return choice;
 }
 
-/* A member that is used after its turn is skipped in the next round. Any other leaves this round,
- * and the next begins when none is left. Written without branches, which would be unpredictable. */
+/* The next round begins when no member is left in this one. */
+HOT void selector_go_on(Selector *selector, UnitMask left, UnitMask next_round)
+{
+    selector->round = EITHER(left, left, next_round);
+    selector->next_round = EITHER(left, next_round, selector->all);
+}
+
+/* A member that is used leaves this round, and one that is used after its turn leaves the next. */
 HOT void selector_notice(Selector *selector, UnitMask member)
 {
-    const UnitMask round = selector->round;
-    const UnitMask skip = selector->skip;
-    const UnitMask over = -(UnitMask)(round == member);
-    const UnitMask late = -(UnitMask)(lowest_bit(round) > member);
-    selector->round = (round & ~member) | ((selector->all ^ skip) & over);
-    selector->skip = (skip | (member & late)) & ~over;
+    const UnitMask round = selector->round, next_round = selector->next_round;
+    const bool is_late = !(round & (2 * member - 1));
+    selector_go_on(selector, round & ~member, EITHER(is_late, next_round & ~member, next_round));
+}
+
+HOT void notice_all(Units *units, uint64_t groups, UnitMask member)
+{
+    FOR_EACH_BIT (group, groups)
+        selector_notice(&units->selectors[group], member);
 }
 
 /* Takes a unit for the claim and returns its bit, or 0 if none is free. Which of a resource's own
@@ -211,10 +235,19 @@ HOT UnitMask units_take(Units *units, const Claim *claim, bool by_turn)
         selector_notice(resource->selector, unit);
     }
     units->free ^= unit;
-    const UnitMask flag = resource->flag;
-    FOR_EACH_BIT (group, free == unit ? resource->groups : 0)
-        selector_notice(&units->selectors[group], flag);
+    notice_all(units, free == unit ? resource->groups : 0, resource->flag);
     return unit;
+}
+
+/* The same, where a port is known to be free. */
+HOT UnitMask units_take_port(Units *units, const PortClaim *claim)
+{
+    Selector *group = claim->group;
+    const UnitMask port = selector_choose(group, units->free);
+    units->free ^= port;
+    selector_go_on(group, group->round ^ port, group->next_round);
+    notice_all(units, units->units[__builtin_ctzll(port)].groups & claim->other_groups, port);
+    return port;
 }
 
 /* Serves claims whose groups overlap, scarcest first. Writes the claims in the order served, and

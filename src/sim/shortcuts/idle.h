@@ -24,8 +24,10 @@ HOT int64_t next_appointment(const Simulator *simulator, Features features)
 /* The next cycle in which something retires or wakes, or a unit comes free; NEVER if none does. */
 HOT int64_t next_event(const Simulator *simulator, Features features)
 {
-    const int64_t appointment = next_appointment(simulator, features);
     int64_t cycle = simulator->now + 1;
+    if (simulator->units.free != simulator->units.free_next)
+        return cycle;
+    const int64_t appointment = next_appointment(simulator, features);
     for (; cycle < appointment; cycle++) {
         const Bucket *bucket = bucket_at(&simulator->window, cycle);
         if (bucket->released | (uintptr_t)bucket->woken)

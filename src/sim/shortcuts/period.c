@@ -224,7 +224,7 @@ bool period_visit(Simulator *simulator, uint64_t hash)
     } else if (period->phase == PERIOD_SEARCHING) {
         for (int s = 0; s < simulator->units.group_selector_count; s++) {
             const Selector *selector = &simulator->units.selectors[s];
-            hash = mix(hash, selector->round + 3 * selector->skip);
+            hash = mix(hash, selector->round + 3 * (selector->all ^ selector->next_round));
         }
         hash = mix(hash, (uint64_t)(period->next_visit_at - tail));
         search(simulator, mix(hash, (uint64_t)(simulator->now - period->last_cycle)));

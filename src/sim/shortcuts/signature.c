@@ -7,7 +7,7 @@
  * period, so what only that uses is left out. */
 _Static_assert(sizeof(RobEntry) == 88 && sizeof(Link) == 24 && sizeof(Bucket) == 32 &&
                    sizeof(Window) == 128 && sizeof(Selector) == 24 && sizeof(Mapping) == 24 &&
-                   sizeof(Units) == 5736,
+                   sizeof(Units) == 5744,
                "the signature must cover all new state");
 
 static void put(Signature *signature, int64_t word)
@@ -26,11 +26,12 @@ static void put_units(const Simulator *simulator, Signature *signature)
     const bool by_turn = simulator->options.listener_count > 0;
     for (int s = 0; s < (by_turn ? units->selector_count : units->group_selector_count); s++) {
         put(signature, (int64_t)units->selectors[s].round);
-        put(signature, (int64_t)units->selectors[s].skip);
+        put(signature, (int64_t)units->selectors[s].next_round);
     }
     UnitMask busy = units->all ^ units->free;
     for (int64_t cycle = simulator->now + 1; busy; cycle++) {
-        const UnitMask released = bucket_at(&simulator->window, cycle)->released;
+        const UnitMask released =
+            bucket_at(&simulator->window, cycle)->released | (busy & units->free_next);
         if (!released)
             continue;
         put(signature, cycle - simulator->now);

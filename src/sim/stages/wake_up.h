@@ -65,11 +65,11 @@ HOT void wake_up(Simulator *simulator, Features features)
     Bucket *current = bucket_at(&simulator->window, simulator->now);
     const Bucket due = *current;
     *current = (Bucket){0};
-    simulator->units.free |= due.released;
+    const UnitMask released = units_release(&simulator->units, due.released);
     if (features.counts_queues)
         simulator->counters.queue_levels -= due.queue_entries;
     if (GENERAL)
-        FOR_EACH_BIT (unit, due.released & simulator->units.hazards)
+        FOR_EACH_BIT (unit, released & simulator->units.hazards)
             simulator->state.held ^= bit(simulator->units.units[unit].resource);
     if (OBSERVED)
         announce_completions(simulator, due.finished);
