@@ -9,6 +9,7 @@ Program *program_new(Recording *recording)
         program->first_sites[b + 1] = program->first_sites[b] + recording->blocks[b].count;
     program->instructions = g_new0(uint32_t, program->first_sites[recording->block_count]);
     g_mutex_init(&program->lock);
+    g_cond_init(&program->surveyed);
     return program;
 }
 
@@ -23,6 +24,8 @@ static void clear(void *pointer)
     if (program->shared)
         program->free_shared(program->shared);
     g_clear_pointer(&program->placements, g_array_unref);
+    g_free(program->survey);
+    g_cond_clear(&program->surveyed);
     g_mutex_clear(&program->lock);
     g_free(program->runs);
     g_free(program->instructions);

@@ -17,6 +17,8 @@ struct Program {
 
     /* What simulations of it keep for each other: see replay/placement.h and program_run.c. */
     GMutex lock;
+    GCond surveyed;
+    struct Survey *survey; /* while it lasts */
     GArray *placements;
     void *shared;
     GDestroyNotify free_shared;

@@ -19,6 +19,7 @@ typedef struct {
 struct Pass {
     const Program *program;
     Mechanisms geometry;
+    PassScope scope;
     StepFacts *facts;
     SiteEvents *sites;
     const StopFlag *stop;
@@ -61,7 +62,7 @@ static StepFacts facts_of(const Kernel *kernel, const RecordedStep *step)
     return facts;
 }
 
-Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, SiteEvents *sites,
+Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, PassScope scope, SiteEvents *sites,
                const StopFlag *stop)
 {
     static const StepFacts nothing;
@@ -69,6 +70,7 @@ Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, SiteEvents *sit
     Pass *pass = g_new(Pass, 1);
     *pass = (Pass){.program = kernel->program,
                    .geometry = *geometry,
+                   .scope = scope,
                    .facts = g_new(StepFacts, recording->step_count),
                    .sites = sites,
                    .stop = stop,
@@ -144,7 +146,6 @@ HOT SiteEvents *site_of(const Pass *pass, const StepFacts *step, uint32_t instru
 HOT unsigned follow_branch(Pass *pass, const StepFacts *step, bool *is_target, bool profiles)
 {
     const StepFacts *previous = pass->previous;
-    pass->previous = step;
     *is_target = false;
     if (!is_branch(previous->end.operation))
         return 0;
@@ -210,21 +211,25 @@ static void charge_misses(SiteEvents *site, const CacheCounts *before, const Cac
         site->misses[level] += after->misses[level] - before->misses[level];
 }
 
-/* `writer` is NULL between windows. All the lines of a block's code are fetched as it begins. */
-HOT void run_step(Pass *pass, WindowWriter *writer, bool profiles)
+/* `writer` is NULL between windows. */
+HOT void warm_branches(Pass *pass, const StepFacts *step, WindowWriter *writer, bool profiles)
 {
-    const StepFacts *step = &pass->facts[*pass->step++];
-    Hierarchy *hierarchy = &pass->hierarchy;
-    const uint32_t place = writer ? (uint32_t)writer->window.path.count : 0;
+    uint8_t *marks = writer ? writer->window.misses.marks + writer->window.path.count : NULL;
     bool is_target;
     const unsigned gate = follow_branch(pass, step, &is_target, profiles);
     if (writer) {
-        writer->log->place = place;
-        writer->window.misses.marks[place] = (uint8_t)gate;
+        *marks = (uint8_t)gate;
         write_instructions(pass, step, is_target, &writer->window);
     }
     if (writer || pass->uop_cache.entries)
-        look_up_uops(pass, step, is_target, writer ? writer->window.misses.marks + place : NULL);
+        look_up_uops(pass, step, is_target, marks);
+}
+
+/* All the lines of a block's code are fetched as it begins. */
+HOT void warm_caches(Pass *pass, const StepFacts *step, WindowWriter *writer, bool profiles)
+{
+    Hierarchy *hierarchy = &pass->hierarchy;
+    const uint32_t place = writer ? writer->log->place : 0;
     const int64_t code_misses = hierarchy->counts.misses[CACHE_L1I];
     fetch_block(pass, step);
     if (profiles)
@@ -246,17 +251,38 @@ HOT void run_step(Pass *pass, WindowWriter *writer, bool profiles)
         if (profiles)
             charge_misses(site_of(pass, step, access->instruction), &before, &hierarchy->counts);
     }
+}
+
+HOT void run_step(Pass *pass, WindowWriter *writer, PassScope scope, bool profiles)
+{
+    const StepFacts *step = &pass->facts[*pass->step++];
+    if (writer)
+        writer->log->place = (uint32_t)writer->window.path.count;
+    if (scope != PASS_CACHES)
+        warm_branches(pass, step, writer, profiles);
+    if (scope != PASS_BRANCHES)
+        warm_caches(pass, step, writer, profiles);
+    pass->previous = step;
     pass->address += step->access_count;
     pass->events.instructions += step->count;
     pass->events.latency += step->latency;
 }
 
+HOT void run_steps_until(Pass *pass, int64_t position, PassScope scope, bool profiles)
+{
+    while (pass->events.instructions < position && has_step(pass))
+        run_step(pass, NULL, scope, profiles);
+}
+
+/* Nearly all of a pass is spent here, so each scope has a loop of its own. */
 static void keep_warm_until(Pass *pass, int64_t position)
 {
-    while (pass->sites && pass->events.instructions < position && has_step(pass))
-        run_step(pass, NULL, true);
-    while (pass->events.instructions < position && has_step(pass))
-        run_step(pass, NULL, false);
+    if (pass->scope == PASS_BRANCHES)
+        run_steps_until(pass, position, PASS_BRANCHES, false);
+    else if (pass->scope == PASS_CACHES)
+        run_steps_until(pass, position, PASS_CACHES, false);
+    else
+        run_steps_until(pass, position, PASS_BOTH, pass->sites != NULL);
 }
 
 /* Returns the length of the path. */
@@ -265,7 +291,7 @@ static int64_t write_more(Pass *pass, WindowWriter *writer, int64_t instructions
     const int64_t end = pass->events.instructions + instructions;
     pass->hierarchy.log = writer->log;
     while (pass->events.instructions < end && has_step(pass))
-        run_step(pass, writer, pass->sites != NULL);
+        run_step(pass, writer, PASS_BOTH, pass->sites != NULL);
     pass->hierarchy.log = NULL;
     return writer->window.path.count;
 }

@@ -12,10 +12,13 @@ typedef struct {
     int64_t mispredicts;
 } SiteEvents;
 
+/* What is kept warm between the windows. The counts and the misses of the rest mean nothing. */
+typedef enum { PASS_BRANCHES, PASS_CACHES, PASS_BOTH } PassScope;
+
 typedef struct Pass Pass;
 
 /* `kernel` is lowered for the stock machine. `sites`, by site, and `stop` may be NULL. */
-Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, SiteEvents *sites,
+Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, PassScope scope, SiteEvents *sites,
                const StopFlag *stop);
 void pass_free(Pass *pass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pass, pass_free)

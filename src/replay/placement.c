@@ -18,15 +18,18 @@ enum {
 };
 
 /* The run is cut into equal cells, each of which has room for one window. */
-typedef struct {
+typedef struct Survey {
+    uint32_t chunks_taken;
+    uint32_t chunks_done;
+    bool is_unreadable;
     int64_t cell_length;
     int64_t cell_count;
-    int64_t *novelties; /* by cell */
     int64_t total;
     int64_t position;
     uint32_t lines[RECENT_LINES];
     uint32_t known_lines[KNOWN_LINES];
     uint32_t steps[RECENT_STEPS];
+    int64_t novelties[]; /* by cell */
 } Survey;
 
 int64_t sampled_windows(const Program *program)
@@ -78,20 +81,6 @@ static void survey_chunk(Survey *survey, const Recording *recording, const Recor
     }
 }
 
-static Failure survey_program(Survey *survey, const Recording *recording, const StopFlag *stop)
-{
-    g_autoptr(ChunkReader) reader = chunk_reader_new(recording, NULL);
-    for (uint32_t c = 0; c < recording->chunk_count; c++) {
-        RecordedChunk chunk;
-        if (stop && *stop)
-            return FAILURE_STOPPED;
-        if (!reader || !chunk_reader_read(reader, c, &chunk, NULL))
-            return FAILURE_UNREADABLE;
-        survey_chunk(survey, recording, &chunk);
-    }
-    return FAILURE_NONE;
-}
-
 /* The cells' chances are laid end to end and cut into equal strata, and one is drawn from each, so
  * that the windows cannot fall in step with a loop. A cell that is drawn twice counts twice. */
 static GArray *draw_cells(const Survey *survey, int64_t wanted)
@@ -117,18 +106,53 @@ static GArray *draw_cells(const Survey *survey, int64_t wanted)
     return placements;
 }
 
+static Survey *survey_new(const Program *program)
+{
+    const int64_t cells = MIN(program->executed / LEAST_CELL, MOST_CELLS);
+    Survey *survey = g_malloc0(sizeof *survey + (size_t)cells * sizeof *survey->novelties);
+    survey->cell_count = cells;
+    survey->cell_length = program->executed / cells;
+    return survey;
+}
+
+/* Chunks are surveyed in order, but several threads can decode theirs at once. */
+static void survey_next_chunk(Program *program, ChunkReader *reader)
+{
+    Survey *survey = program->survey;
+    const uint32_t index = survey->chunks_taken++;
+    RecordedChunk chunk;
+    g_mutex_unlock(&program->lock);
+    const bool is_read = chunk_reader_read(reader, index, &chunk, NULL);
+    g_mutex_lock(&program->lock);
+    while (survey->chunks_done < index)
+        g_cond_wait(&program->surveyed, &program->lock);
+    survey->is_unreadable |= !is_read;
+    if (is_read)
+        survey_chunk(survey, program->recording, &chunk);
+    if (++survey->chunks_done == program->recording->chunk_count && !survey->is_unreadable) {
+        program->placements = draw_cells(survey, sampled_windows(program));
+        g_clear_pointer(&program->survey, g_free);
+    }
+    g_cond_broadcast(&program->surveyed);
+}
+
 const GArray *place_windows(Program *program, const StopFlag *stop, Failure *failure)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&program->lock);
     if (program->placements)
         return program->placements;
-    g_autofree Survey *survey = g_new0(Survey, 1);
-    survey->cell_count = MIN(program->executed / LEAST_CELL, MOST_CELLS);
-    survey->cell_length = program->executed / survey->cell_count;
-    g_autofree int64_t *novelties = g_new0(int64_t, survey->cell_count);
-    survey->novelties = novelties;
-    *failure = survey_program(survey, program->recording, stop);
-    if (!*failure)
-        program->placements = draw_cells(survey, sampled_windows(program));
+    g_autoptr(ChunkReader) reader = chunk_reader_new(program->recording, NULL);
+    if (!program->survey)
+        program->survey = survey_new(program);
+    while (!program->placements && !*failure) {
+        if (stop && *stop)
+            *failure = FAILURE_STOPPED;
+        else if (!reader || program->survey->is_unreadable)
+            *failure = FAILURE_UNREADABLE;
+        else if (program->survey->chunks_taken < program->recording->chunk_count)
+            survey_next_chunk(program, reader);
+        else
+            g_cond_wait(&program->surveyed, &program->lock);
+    }
     return program->placements;
 }

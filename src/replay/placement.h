@@ -23,8 +23,8 @@ typedef struct {
 /* About how many windows stand for the program, or 0 if they would be so many that all is run. */
 int64_t sampled_windows(const Program *program);
 
-/* For a program that is sampled. The first call reads the whole recording. Returns an array of
- * WindowPlace that the program owns, or NULL with a failure. */
+/* For a program that is sampled. The first calls read the whole recording between them. Returns an
+ * array of WindowPlace that the program owns, or NULL with a failure. */
 const GArray *place_windows(Program *program, const StopFlag *stop, Failure *failure);
 
 #endif

@@ -128,7 +128,7 @@ static const DetailedWindow *take_window(Worker *worker, int64_t **cycles)
     }
     if (!run->pass)
         run->pass =
-            pass_new(loaded->kernel, &loaded->machine->mechanisms,
+            pass_new(loaded->kernel, &loaded->machine->mechanisms, PASS_BOTH,
                      worker->profile ? worker->profile->events : NULL, worker->options->stop);
     if (!pass_next_window(run->pass, &worker->passing))
         return NULL;

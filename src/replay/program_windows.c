@@ -9,11 +9,11 @@ bool keeps_windows(const Program *program)
     return sampled_windows(program) || program->executed <= MOST_KEPT_INSTRUCTIONS;
 }
 
-static Warming *warm_with_sites(const Kernel *kernel, const Mechanisms *geometry, SiteEvents *sites,
-                                const StopFlag *stop)
+static Warming *warm(const Kernel *kernel, const Mechanisms *geometry, PassScope scope,
+                     SiteEvents *sites, const StopFlag *stop)
 {
     Warming *warming = warming_new();
-    g_autoptr(Pass) pass = pass_new(kernel, geometry, sites, stop);
+    g_autoptr(Pass) pass = pass_new(kernel, geometry, scope, sites, stop);
     for (DetailedWindow window; pass_next_window(pass, &window);)
         g_array_append_val(warming->windows, window);
     warming->events = pass_events(pass);
@@ -21,9 +21,15 @@ static Warming *warm_with_sites(const Kernel *kernel, const Mechanisms *geometry
     return warming;
 }
 
-static Warming *warm(const Kernel *kernel, const Mechanisms *geometry, const StopFlag *stop)
+static Warming *warm_branches(const Kernel *kernel, const Mechanisms *geometry,
+                              const StopFlag *stop)
 {
-    return warm_with_sites(kernel, geometry, NULL, stop);
+    return warm(kernel, geometry, PASS_BRANCHES, NULL, stop);
+}
+
+static Warming *warm_caches(const Kernel *kernel, const Mechanisms *geometry, const StopFlag *stop)
+{
+    return warm(kernel, geometry, PASS_CACHES, NULL, stop);
 }
 
 /* Branches and caches do not act on each other, so each has a pass to itself. Points then share
@@ -31,18 +37,17 @@ static Warming *warm(const Kernel *kernel, const Mechanisms *geometry, const Sto
 static void find_halves(ProgramWindows *found, WarmingStore *store, const Kernel *kernel,
                         const Mechanisms *mechanisms, const StopFlag *stop)
 {
-    const Mechanisms of_branches = {
-        .caches = {[CACHE_L1I].size = UNLIMITED, [CACHE_L1D].size = UNLIMITED},
-        .line_size = 64,
-        .uop_cache_size = mechanisms->uop_cache_size,
-        .predictor_size = mechanisms->predictor_size,
-        .btb_size = mechanisms->btb_size};
+    Mechanisms of_branches = *mechanisms;
+    for (int level = 0; level < CACHE_LEVELS; level++)
+        of_branches.caches[level] = (Cache){.size = level < CACHE_L2 ? UNLIMITED : 0};
+    of_branches.line_size = UNLIMITED; /* No machine has it, so the halves are never the same. */
+    of_branches.prefetch_distance = 0;
     Mechanisms of_caches = *mechanisms;
     of_caches.uop_cache_size = of_caches.predictor_size = of_caches.btb_size = UNLIMITED;
-    found->branches = warming_store_get(store, kernel, &of_branches, warm, stop, false);
-    found->caches = warming_store_get(store, kernel, &of_caches, warm, stop, true);
+    found->branches = warming_store_get(store, kernel, &of_branches, warm_branches, stop, false);
+    found->caches = warming_store_get(store, kernel, &of_caches, warm_caches, stop, true);
     if (!found->branches)
-        found->branches = warming_store_get(store, kernel, &of_branches, warm, stop, true);
+        found->branches = warming_store_get(store, kernel, &of_branches, warm_branches, stop, true);
 }
 
 ProgramWindows program_windows(WarmingStore *store, const Kernel *kernel,
@@ -51,7 +56,7 @@ ProgramWindows program_windows(WarmingStore *store, const Kernel *kernel,
 {
     ProgramWindows found = {0};
     if (sites) {
-        found.caches = warm_with_sites(kernel, mechanisms, sites, stop);
+        found.caches = warm(kernel, mechanisms, PASS_BOTH, sites, stop);
         found.branches = g_atomic_rc_box_acquire(found.caches);
     } else {
         find_halves(&found, store, kernel, mechanisms, stop);

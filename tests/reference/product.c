@@ -74,7 +74,8 @@ static DetailedWindow window_of_loop(const Replayed *replayed, int64_t iteration
 
 static DetailedWindow window_of_recording(const Replayed *replayed)
 {
-    g_autoptr(Pass) pass = pass_new(replayed->stock, &replayed->machine->mechanisms, NULL, NULL);
+    g_autoptr(Pass) pass =
+        pass_new(replayed->stock, &replayed->machine->mechanisms, PASS_BOTH, NULL, NULL);
     DetailedWindow window;
     if (!pass_next_window(pass, &window))
         abort();
