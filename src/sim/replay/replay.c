@@ -51,7 +51,7 @@ static bool adjust_edge(Edge *edge, const SlotRead *read, const SlotValue *value
             values[other->slot].write.write == value->write.write)
             return false;
     const int advance = read->read ? read_advance(read->read, value->write.write) : read->advance;
-    edge->lag -= advance;
+    edge->lag = value->write.lag - advance;
     edge->advance = (int16_t)smaller(advance, 0);
     return true;
 }
@@ -64,8 +64,9 @@ HOT Edge *rename_slots(const SlotUses *uses, SlotValue *values, int64_t sequence
         const SlotValue *value = &values[read->slot];
         if (sequence - value->writer > reach)
             continue;
-        *edge = (Edge){(int32_t)(sequence - value->writer), USERS_MASK, value->write.lag,
-                       .is_register = true, .is_early = value->write.is_early};
+        *edge = (Edge){(int32_t)(sequence - value->writer), USERS_MASK,
+                       value->write.lag - read->advance, .is_register = true,
+                       .is_early = value->write.is_early};
         edge += read->is_plain || adjust_edge(edge, read, values);
     }
     for (const SlotWrite *write = uses->writes; write != uses->writes_end; write++)

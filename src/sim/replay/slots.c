@@ -20,8 +20,9 @@ static SlotUses probe(Renamer *renamer, Arena *arena, const Op *op, Input *input
         const Input *input = &inputs[i];
         const Read *read = input->partial ? NULL : &work->reads[input->operand - work->write_count];
         const bool follows = i > 0 && inputs[i - 1].operand == input->operand;
-        reads[i] = (SlotRead){.read = read && read->advance_count ? read : NULL,
-                              .advance = read ? 0 : input->advance,
+        const bool varies = read && read->advance_count && read->advances[0].write_resource;
+        reads[i] = (SlotRead){.read = varies ? read : NULL,
+                              .advance = varies ? 0 : input->advance,
                               .slot = (uint16_t)(input->distance - 1),
                               .siblings = follows};
     }
@@ -53,7 +54,7 @@ static void merge_reads(SlotUses *uses, const int *slot_of)
             is_needless |= kept->slot == slot_of[read.slot];
         read.slot = (uint16_t)slot_of[read.slot];
         read.siblings = (uint8_t)(end - operand);
-        read.is_plain = !read.read && !read.advance && !read.siblings;
+        read.is_plain = !read.read && read.advance >= 0 && !read.siblings;
         if (!is_needless)
             *end++ = read;
     }

@@ -24,7 +24,8 @@ typedef struct {
     int32_t advance;
     uint16_t slot;
     uint8_t siblings; /* the slots before this one that the same operand reads */
-    bool is_plain;    /* it has neither an advance nor siblings */
+    bool is_plain;    /* its advance is the same for every write and not negative, and it has no
+                         siblings */
 } SlotRead;
 
 typedef struct {
