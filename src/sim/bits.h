@@ -2,14 +2,11 @@
 #ifndef MCA_SWEEP_SIM_BITS_H
 #define MCA_SWEEP_SIM_BITS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define HOT static inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
-
-/* For a condition that the host cannot predict, so that the compiler makes no branch of it. */
-#define EITHER(condition, a, b)                                                                    \
-    (__builtin_expect_with_probability(!!(condition), 1, 0.5) ? (a) : (b))
 
 /* The sanitizer build checks what must always hold; the others spend no time on it. */
 #ifdef MCA_SWEEP_SANITIZE
@@ -36,6 +33,12 @@ HOT uint64_t bit(uint64_t index)
 HOT uint64_t lowest_bit(uint64_t mask)
 {
     return mask & -mask;
+}
+
+/* For choices that the host cannot predict, of which the compiler would make branches. */
+HOT uint64_t mask_if(bool condition)
+{
+    return -(uint64_t)condition;
 }
 
 HOT int64_t larger(int64_t a, int64_t b)

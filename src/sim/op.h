@@ -29,17 +29,18 @@ typedef enum {
 
 typedef struct Op {
     _Alignas(64) int16_t narrow[CAPACITY_TABLES][NARROW_STRUCTURES];
-    int64_t slots; /* that it takes to dispatch */
-    int64_t uops;  /* that it issues */
-    int64_t index; /* in the plan */
+    int64_t slots;       /* that it takes to dispatch */
+    int64_t plain_slots; /* the same, or INT64_MAX if it begins or ends a group */
+    int64_t uops;        /* that it issues */
+    int64_t index;       /* in the plan */
     int64_t unit_class;
-    uint64_t class_bit; /* in its word of a set of classes */
+    uint64_t class_bit;           /* in its word of a set of classes */
+    struct RobEntry *ready_queue; /* that of its class */
     Claims claims;
     bool eliminated;
     bool begins_group;
     bool ends_group;
-    bool straddles;    /* its slots may be spread over two cycles although one could hold them */
-    bool shapes_slots; /* one of the three above is set, or it is wider than dispatch */
+    bool straddles; /* its slots may be spread over two cycles although one could hold them */
     bool issues_at_dispatch;
     bool accesses_memory;
     bool ends_instruction;

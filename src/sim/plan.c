@@ -79,6 +79,7 @@ static void describe_dispatch(const Plan *plan, Op *op, int index)
     op->work = work;
     op->part = part;
     op->slots = part->slots;
+    op->plain_slots = work->begins_group || work->ends_group ? INT64_MAX : part->slots;
     op->uops = work->uops;
     op->begins_group = work->begins_group;
     op->ends_group = work->ends_group;

@@ -100,6 +100,7 @@ static void reserve_window(Simulator *simulator, int64_t in_flight)
     const int64_t unit_uses = plan->machine->in_order ? 0 : entries * plan->most_uses;
     const int64_t buckets = power_of_two_above(simulator->horizon + 1);
     const int classes = simulator->units.class_count;
+    const int words = simulator->units.class_words;
     *window = (Window){.mask = entries - 1,
                        .entries = ARENA_RAW_ARRAY(arena, RobEntry, entries),
                        .details = ARENA_RAW_ARRAY(arena, EntryDetail, entries),
@@ -110,8 +111,17 @@ static void reserve_window(Simulator *simulator, int64_t in_flight)
                        .wheel = ARENA_RAW_ARRAY(arena, Bucket, buckets),
                        .wheel_mask = buckets - 1,
                        .queues = ARENA_RAW_ARRAY(arena, RobEntry, classes),
-                       .ready_classes = ARENA_ARRAY(arena, uint64_t, simulator->units.class_words),
+                       .ready_classes = words > 1 ? ARENA_ARRAY(arena, uint64_t, words)
+                                                  : &window->only_ready_word,
                        .sequences = ARENA_RAW_ARRAY(arena, int64_t, entries)};
+    for (Op *op = plan->ops; op < plan->ops + plan->op_count; op++)
+        op->ready_queue = &window->queues[op->unit_class];
+}
+
+static Mark reserve_mark(Arena *arena, size_t words, size_t tallies)
+{
+    return (Mark){.signature.words = ARENA_RAW_ARRAY(arena, int64_t, words),
+                  .tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies)};
 }
 
 /* Memory is taken before the first cycle, and kept for later runs that need no more. */
@@ -133,9 +143,9 @@ static bool reserve(Simulator *simulator)
     reserve_window(simulator, in_flight);
     Period *period = &simulator->period;
     const size_t words = simulator->plan.kernel->program ? 0 : signature_capacity(simulator);
-    period->marked.words = ARENA_RAW_ARRAY(arena, int64_t, words);
     period->current.words = ARENA_RAW_ARRAY(arena, int64_t, words);
-    period->mark.tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
+    period->mark = reserve_mark(arena, words, tallies);
+    period->blind_mark = reserve_mark(arena, words, tallies);
 
     simulator->counters.tallies = (Tallies *)ARENA_RAW_ARRAY(arena, int64_t, tallies);
     simulator->report_arrays = ARENA_RAW_ARRAY(arena, int64_t, WAIT_KINDS * simulator->plan.count);

@@ -199,8 +199,9 @@ HOT UnitMask selector_choose(Selector *selector, UnitMask free)
 /* The next round begins when no member is left in this one. */
 HOT void selector_go_on(Selector *selector, UnitMask left, UnitMask next_round)
 {
-    selector->round = EITHER(left, left, next_round);
-    selector->next_round = EITHER(left, next_round, selector->all);
+    const UnitMask over = mask_if(!left);
+    selector->round = left | (next_round & over);
+    selector->next_round = next_round | (selector->all & over);
 }
 
 /* A member that is used leaves this round, and one that is used after its turn leaves the next. */
@@ -208,7 +209,7 @@ HOT void selector_notice(Selector *selector, UnitMask member)
 {
     const UnitMask round = selector->round, next_round = selector->next_round;
     const bool is_late = !(round & (2 * member - 1));
-    selector_go_on(selector, round & ~member, EITHER(is_late, next_round & ~member, next_round));
+    selector_go_on(selector, round & ~member, next_round & ~(member & mask_if(is_late)));
 }
 
 HOT void notice_all(Units *units, uint64_t groups, UnitMask member)

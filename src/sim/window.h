@@ -99,7 +99,8 @@ typedef struct {
      * holds none. */
     RobEntry *queues;
     uint64_t *ready_classes;
-    int64_t *sequences; /* scratch for pressure events */
+    uint64_t only_ready_word; /* where ready_classes points, if one word holds them all */
+    int64_t *sequences;       /* scratch for pressure events */
 } Window;
 
 HOT RobEntry *entry_at(const Window *window, int64_t sequence)

@@ -24,7 +24,7 @@ void period_start(Simulator *simulator)
     period->visits = 0;
     period->last_cycle = 0;
     period->until = is_steady(simulator) ? steady_budget(&simulator->source) : NEVER;
-    period->mark.visit = 0;
+    period->mark.visit = period->blind_mark.visit = 0;
     period->mark_expires = 0;
     period->earlier_peaks = (Gauges){0};
     period->skipped_rob_occupancy = 0;
@@ -32,18 +32,18 @@ void period_start(Simulator *simulator)
     period->salt += GOLDEN_RATIO;
 }
 
-static void set_mark(Simulator *simulator)
+static void set_mark(Simulator *simulator, Mark *mark)
 {
     Period *period = &simulator->period;
     Counters *counters = &simulator->counters;
     settle_counters(simulator);
     gauges_raise(&period->earlier_peaks, &counters->peaks, simulator->plan.structure_count);
     counters->peaks = (Gauges){0};
-    period->mark.visit = period->visits;
-    period->mark.tail = simulator->window.tail;
-    period->mark.rob_level = counters->rob_level;
-    memcpy(period->mark.registers, counters->registers, sizeof counters->registers);
-    memcpy(period->mark.tallies, counters->tallies, counters->tally_count * sizeof(int64_t));
+    mark->visit = period->visits;
+    mark->tail = simulator->window.tail;
+    mark->rob_level = counters->rob_level;
+    memcpy(mark->registers, counters->registers, sizeof counters->registers);
+    memcpy(mark->tallies, counters->tallies, counters->tally_count * sizeof(int64_t));
 }
 
 static int64_t *values_of(Tallies *tallies)
@@ -145,13 +145,39 @@ static void found_period(Simulator *simulator)
     }
 }
 
-static bool is_as_marked(Simulator *simulator)
+static void mark_state(Simulator *simulator, Mark *mark, uint64_t hash)
+{
+    set_mark(simulator, mark);
+    write_signature(simulator, &mark->signature);
+    mark->hash = hash;
+}
+
+static bool is_as_marked(Simulator *simulator, const Mark *mark, uint64_t hash)
+{
+    Signature *current = &simulator->period.current;
+    if (!mark->visit || hash != mark->hash)
+        return false;
+    write_signature(simulator, current);
+    return current->count == mark->signature.count &&
+           !memcmp(current->words, mark->signature.words, current->count * sizeof(int64_t));
+}
+
+/* A steady run and an in-order core need the peaks since the mark, and only the latest has those.
+ */
+static bool uses_blind_mark(const Simulator *simulator)
+{
+    return !is_steady(simulator) && !simulator->plan.machine->in_order;
+}
+
+static bool is_as_blindly_marked(Simulator *simulator, uint64_t hash)
 {
     Period *period = &simulator->period;
-    write_signature(simulator, &period->current);
-    return period->current.count == period->marked.count &&
-           !memcmp(period->current.words, period->marked.words,
-                   period->current.count * sizeof(int64_t));
+    if (!is_as_marked(simulator, &period->blind_mark, hash))
+        return false;
+    const Mark blind = period->blind_mark;
+    period->blind_mark = period->mark;
+    period->mark = blind;
+    return true;
 }
 
 /* Every visit with the mark's hash is compared with it, so the first match is a shortest period.
@@ -161,7 +187,7 @@ static bool is_as_marked(Simulator *simulator)
 static void search(Simulator *simulator, uint64_t hash)
 {
     Period *period = &simulator->period;
-    if (period->mark.visit && hash == period->hash && is_as_marked(simulator)) {
+    if (is_as_marked(simulator, &period->mark, hash) || is_as_blindly_marked(simulator, hash)) {
         found_period(simulator);
         return;
     }
@@ -172,17 +198,18 @@ static void search(Simulator *simulator, uint64_t hash)
 
     const bool overdue = period->visits >= 2 * period->mark.visit + (1 << SIGHTING_BITS);
     if (period->visits >= period->mark_expires && (seen || overdue)) {
-        set_mark(simulator);
-        write_signature(simulator, &period->marked);
-        period->hash = hash;
+        mark_state(simulator, &period->mark, hash);
         period->mark_expires = period->visits + larger(distance, period->visits / 8);
     }
+    if (period->visits == larger(2 * period->blind_mark.visit, FIRST_BLIND_VISIT) &&
+        uses_blind_mark(simulator))
+        mark_state(simulator, &period->blind_mark, hash);
 }
 
 static void begin_replay(Simulator *simulator)
 {
     Period *period = &simulator->period;
-    set_mark(simulator);
+    set_mark(simulator, &period->mark);
     period->phase = PERIOD_REPLAYING;
     period->until = period->visits + period->length;
     for (int l = 0; l < simulator->options.listener_count; l++)
@@ -192,7 +219,7 @@ static void begin_replay(Simulator *simulator)
 
 static void begin_window(Simulator *simulator)
 {
-    set_mark(simulator);
+    set_mark(simulator, &simulator->period.mark);
     simulator->period.phase = PERIOD_WINDOW;
     simulator->period.until = simulator->window.tail + steady_budget(&simulator->source);
     simulator->outcome.statistics.status = STATUS_APPROXIMATE;

@@ -6,7 +6,8 @@
  *
  * Each such look is a visit. A sighting records the last visit that had some hash. The mark is the
  * visit whose full state, or signature, is kept: when a later one equals it, the stretch between
- * them is a period. */
+ * them is a period. That takes two periods, one for the hash to repeat and one to compare. So a
+ * second mark is set blindly, at doubling distances, and often saves the first of them. */
 #ifndef MCA_SWEEP_SIM_SHORTCUTS_PERIOD_H
 #define MCA_SWEEP_SIM_SHORTCUTS_PERIOD_H
 
@@ -15,6 +16,7 @@
 
 enum {
     SIGHTING_BITS = 10,
+    FIRST_BLIND_VISIT = 4,
     /* `steady` searches through the larger of these, then measures a window as long again. */
     STEADY_INSTANCES = 1 << 17,
     STEADY_ITERATIONS = 256
@@ -41,6 +43,8 @@ typedef struct {
 
 typedef struct {
     int64_t visit;
+    uint64_t hash;
+    Signature signature;
     int64_t tail;
     int64_t rob_level;
     int64_t registers[MAX_REGISTER_FILES];
@@ -56,9 +60,8 @@ typedef struct {
     int64_t length; /* in visits */
 
     Mark mark;
-    uint64_t hash;
     int64_t mark_expires;
-    Signature marked;
+    Mark blind_mark;
     Signature current;
     Gauges earlier_peaks; /* from before the mark */
 

@@ -6,7 +6,7 @@
  * can change the timing of a later cycle, and then correct its size. A replay seeks no
  * period, so what only that uses is left out. */
 _Static_assert(sizeof(RobEntry) == 88 && sizeof(Link) == 24 && sizeof(Bucket) == 32 &&
-                   sizeof(Window) == 128 && sizeof(Selector) == 24 && sizeof(Mapping) == 24 &&
+                   sizeof(Window) == 136 && sizeof(Selector) == 24 && sizeof(Mapping) == 24 &&
                    sizeof(Units) == 5744,
                "the signature must cover all new state");
 

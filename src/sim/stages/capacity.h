@@ -92,8 +92,6 @@ static inline void capacity_start(Simulator *simulator)
             const Vector unchecked = (demand == 0) & (2 * (FILL_LIMIT - 1) + 1);
             ((Vector *)FILLS(*op)[CAPACITY_ROOM])[v] = vector_max(room, unchecked);
         }
-        op->shapes_slots =
-            op->begins_group || op->ends_group || op->straddles || op->slots > simulator->width;
         const Fill demand = FILLS(*op)[CAPACITY_DEMAND][ROB_STRUCTURE];
         const Fill entries = (Fill)(op->part->is_fused ? 0 : smaller(demand, sizes[ROB_STRUCTURE]));
         FILLS(*op)[CAPACITY_TAKEN][ROB_STRUCTURE] = entries;

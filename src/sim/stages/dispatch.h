@@ -36,22 +36,20 @@ HOT void bind_edges(Simulator *simulator, RobEntry *entry, const Instance *insta
 {
     Window *window = &simulator->window;
     const int64_t tail = window->tail;
-    int64_t due = 0;
-    int32_t waiting = 0;
+    entry->due = 0;
+    entry->waiting = 0;
     for (const Edge *edge = instance->edges; edge != instance->edges_end; edge++) {
         RobEntry *producer = entry_at(window, tail - edge->distance);
         if (producer->done != NEVER) {
-            due = larger(due, edge_due(simulator, edge, producer, features));
+            entry->due = larger(entry->due, edge_due(simulator, edge, producer, features));
         } else {
             Link *link = link_consumer(window, producer, entry, edge->lag);
             if (features.replays)
                 link->is_early = edge->is_early;
+            entry->waiting++;
             raise_priority(producer, edge->gain);
-            waiting++;
         }
     }
-    entry->due = due;
-    entry->waiting = waiting;
 }
 
 /* Renames at dispatch, since a register file may have used up its eliminated moves for the cycle.
@@ -153,44 +151,42 @@ HOT uint64_t stall(Simulator *simulator, uint64_t failed)
 HOT Dispatched dispatch(Simulator *simulator, Features features)
 {
     State *state = &simulator->state;
-    const int64_t width = simulator->width;
     const bool is_queued = has_front_end(simulator, features);
-    const int64_t end = is_queued ? state->front_end.fetched : simulator->total;
-    int64_t spent = RARELY(state->carry) ? pay_carry(simulator) : 0;
-    while (spent < width) {
-        if (RARELY(simulator->window.tail == end))
-            return (Dispatched){.slots = spent};
+    int64_t left = simulator->width - (RARELY(state->carry) ? pay_carry(simulator) : 0);
+    while (left) {
+        if (RARELY(simulator->window.tail ==
+                   (is_queued ? state->front_end.fetched : simulator->total)))
+            return (Dispatched){.slots = simulator->width - left};
         const Op *op = state->next->op;
-        const bool shapes_slots = op->shapes_slots;
-        int64_t slots = op->slots;
-        if (RARELY(shapes_slots)) {
-            slots = smaller(slots, features.mechanisms && op->straddles ? width - spent : width);
-            if (op->begins_group && spent)
+        int64_t slots = op->plain_slots;
+        if (RARELY(slots > left)) {
+            slots =
+                smaller(op->slots, features.mechanisms && op->straddles ? left : simulator->width);
+            if (slots > left || (op->begins_group && left < simulator->width))
                 break;
         }
-        if (spent + slots > width)
-            break;
         const bool held = GENERAL && op->holds & state->held;
         const StructureSet full = capacity_check(simulator, op);
         if (full || held) {
             const uint64_t failed =
                 failed_checks(simulator, op, full) | (uint64_t)held << STALL_DISPATCH_GROUP;
-            return (Dispatched){.slots = spent, .failed = stall(simulator, failed)};
+            return (Dispatched){.slots = simulator->width - left,
+                                .failed = stall(simulator, failed)};
         }
 
         if (OBSERVED)
             state->scheduler_refused = false;
         if (is_queued)
             state->front_end.uop_queue_used -= uop_queue_charge(simulator, op->queued_uops);
-        spent += slots;
+        left -= slots;
         enter(simulator, (int)slots, features);
-        if (RARELY(shapes_slots)) {
+        if (RARELY(slots != op->plain_slots)) {
             state->carry = op->slots - slots;
             if (op->ends_group)
                 break;
         }
     }
-    return (Dispatched){.slots = spent, .out_of_slots = true};
+    return (Dispatched){.slots = simulator->width - left, .out_of_slots = true};
 }
 
 #endif

@@ -15,16 +15,17 @@ HOT int class_words(const Simulator *simulator)
 HOT void leave_queues_when_done(Simulator *simulator, const RobEntry *entry, Features features)
 {
     const Op *op = entry->op;
-    const int64_t beyond =
-        features.replays ? larger(entry->done - simulator->now - simulator->horizon, 0) : 0;
-    if (entry->done > simulator->now)
-        bucket_at(&simulator->window, entry->done - beyond)->queue_entries += op->queue_entries;
-    else
-        simulator->counters.queue_levels -= op->queue_entries;
-    if (RARELY(beyond)) {
-        simulator->counters.tallies->queue_occupancy[0] += beyond * op->work->may_load;
-        simulator->counters.tallies->queue_occupancy[1] += beyond * op->work->may_store;
+    int64_t leaves = entry->done;
+    if (features.replays && RARELY(leaves > simulator->now + simulator->horizon)) {
+        leaves = simulator->now + simulator->horizon;
+        int64_t *occupancy = simulator->counters.tallies->queue_occupancy;
+        occupancy[0] += (entry->done - leaves) * op->work->may_load;
+        occupancy[1] += (entry->done - leaves) * op->work->may_store;
     }
+    if (RARELY(leaves <= simulator->now))
+        simulator->counters.queue_levels -= op->queue_entries;
+    else
+        bucket_at(&simulator->window, leaves)->queue_entries += op->queue_entries;
 }
 
 /* An instance leaves its buffers, takes its units and completes `latency` cycles later. */
@@ -55,7 +56,7 @@ HOT void start(Simulator *simulator, RobEntry *entry, Features features)
 
 HOT uint64_t issuable_classes(Simulator *simulator, int word, Features features)
 {
-    const uint64_t ready = simulator->window.ready_classes[word];
+    const uint64_t ready = *ready_word(&simulator->window, word);
     if (!ready)
         return 0;
     if (features.replays && word == 0)
@@ -71,6 +72,11 @@ HOT bool can_issue(Simulator *simulator, Features features)
     return candidates != 0;
 }
 
+HOT RobEntry *either(bool condition, RobEntry *a, RobEntry *b)
+{
+    return (RobEntry *)((char *)b + (((char *)a - (char *)b) & (int64_t)mask_if(condition)));
+}
+
 /* Of the ready instances whose units are available, takes the first: see RANK_SHIFT. */
 HOT RobEntry *select_next(Simulator *simulator, Features features)
 {
@@ -83,15 +89,20 @@ HOT RobEntry *select_next(Simulator *simulator, Features features)
             best = queues[__builtin_ctzll(classes)].next;
             classes &= classes - 1;
         }
-        FOR_EACH_BIT (place, classes)
-            best = queues[place].next->priority < best->priority ? queues[place].next : best;
+        int64_t lowest = best ? best->priority : 0;
+        FOR_EACH_BIT (place, classes) {
+            RobEntry *other = queues[place].next;
+            best = either(other->priority < lowest, other, best);
+            lowest = smaller(lowest, other->priority);
+        }
     }
     if (!best)
         return NULL;
     if (OBSERVED && simulator->samples)
         note_passed_over(simulator, best);
     const Op *op = best->op;
-    *ready_word_of(window, op) ^= best->next == best->previous ? op->class_bit : 0;
+    *ready_word(window, op->unit_class / 64) ^=
+        op->class_bit & mask_if(best->next == best->previous);
     leave_queue(best);
     best->previous = NULL;
     return best;

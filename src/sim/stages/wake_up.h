@@ -6,17 +6,17 @@
 #include "sim/builds/build.h"
 #include "sim/dependences.h"
 
-HOT uint64_t *ready_word_of(const Window *window, const Op *op)
+HOT uint64_t *ready_word(Window *window, int64_t word)
 {
-    return &window->ready_classes[GENERAL ? op->unit_class / 64 : 0];
+    return GENERAL ? &window->ready_classes[word] : &window->only_ready_word;
 }
 
 HOT void make_ready(Simulator *simulator, RobEntry *entry)
 {
     Window *window = &simulator->window;
     const Op *op = entry->op;
-    *ready_word_of(window, op) |= op->class_bit;
-    join_queue(entry, window->queues[op->unit_class].previous);
+    *ready_word(window, op->unit_class / 64) |= op->class_bit;
+    join_queue(entry, op->ready_queue->previous);
     if (OBSERVED)
         announce_ready(simulator, entry);
 }
