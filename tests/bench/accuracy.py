@@ -17,7 +17,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import ROOT, print_table
+from harness import ROOT, print_table
 
 MODELS = ["llvm", "hardware"]
 BLOCK_FILES = {"skylake": "measured-skl.csv", "ivybridge": "measured-ivb.csv"}

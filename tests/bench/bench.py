@@ -13,16 +13,17 @@ import os
 import random
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from calls import call_rows
+from harness import ROOT, Results, Usage, print_table, timed
+from programs import real_programs, write_inputs
+from recordings import record
+from replays import Replayer, report_sweep
 
-ROOT = Path(__file__).resolve().parents[2]
 LONG = ["--set", "kernels.iterations=1000"]
 BARE = ["--no-shortcuts"]
 HARDWARE = ["--set", "machine.model=hardware"]
@@ -30,15 +31,9 @@ BLOCKS = 30
 BLOCK_SIZES = range(6, 51)
 BLOCK_POINTS = 800
 LEVER_POINTS = 200
-SAMPLED_INSTRUCTIONS = 2_500_000  # for the reference: a few seconds a workload
-
-
-@dataclass
-class Usage:
-    cpu: float
-    wall: float
-    peak_mib: float
-    output: str
+COUNTED_POINTS = 20  # under Callgrind
+RECORDED_PROGRAM = "zstd"  # of the twelve, the nearest to 150 million instructions
+SAMPLED_INSTRUCTIONS = 5_000_000  # for the reference: a few seconds a workload
 
 
 @dataclass
@@ -50,37 +45,12 @@ class Workload:
     results: Path = Path()
 
 
-def timed(command: list[str], text: str = "") -> Usage:
-    with tempfile.TemporaryFile("w+") as given, tempfile.TemporaryFile("w+") as printed:
-        given.write(text)
-        given.seek(0)
-        start = time.monotonic()
-        process = subprocess.Popen(command, stdin=given, stdout=printed, stderr=printed)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.monotonic() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        printed.seek(0)
-        output = printed.read()
-    if process.returncode not in (0, 3):  # 3: some points are stuck or invalid
-        sys.exit(f"{' '.join(command)} failed:\n{output}")
-    return Usage(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, output)
-
-
 def kernel_files(config: Path) -> list[str]:
     parser = configparser.ConfigParser(inline_comment_prefixes=(";",), interpolation=None)
     parser.read(config)
     patterns = parser["kernels"]["files"].split(",")
     return [path for pattern in patterns
             for path in sorted(glob.glob(str(config.parent / pattern.strip())))]
-
-
-def print_table(title: str, rows: list[list[str]]) -> None:
-    print(f"\n{title}\n")
-    rows = [rows[0], ["---"] + ["--:"] * (len(rows[0]) - 1)] + rows[1:]
-    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
-    for row in rows:
-        cells = [row[0].ljust(widths[0])] + [c.rjust(w) for c, w in zip(row[1:], widths[1:])]
-        print(f"| {' | '.join(cells)} |")
 
 
 class Bench:
@@ -155,16 +125,38 @@ class Bench:
                        for _ in range(self.arguments.repeats))
         return (seconds(LEVER_POINTS + 1) - seconds(1)) / LEVER_POINTS
 
-    def report_models(self, workloads: list[Workload]) -> None:
+    def host_instructions(self, workload: Workload) -> float:
+        """For each simulated one, by Callgrind. Start-up drops out of the difference."""
+        def counts(points: int) -> tuple[int, int]:
+            path = self.folder / f"counted{points}.h5"
+            path.unlink(missing_ok=True)
+            output = timed(["valgrind", "--tool=callgrind", f"--callgrind-out-file={os.devnull}",
+                            self.program, str(workload.config), "-o", str(path), "-q", "-j1",
+                            *BARE, "--set", f"design.samples={points}"]).output
+            (host,) = re.findall(r"Collected : (\d+)", output)
+            return int(host), points * Results(path).instructions_a_point
+        (host, simulated), (more_host, more_simulated) = counts(1), counts(1 + COUNTED_POINTS)
+        return (more_host - host) / (more_simulated - simulated)
+
+    def report_bare(self, workloads: list[Workload]) -> None:
         """Without shortcuts, both models simulate the same instructions."""
-        rows = [["Workload", "llvm, CPU s", "hardware, CPU s", "Ratio"]]
+        rows = [["Workload", "Host instructions each", "llvm, CPU s", "hardware, CPU s", "Ratio"]]
         for workload in workloads:
             llvm, hardware = (
                 min(self.sweep(workload.config, self.folder / "model.h5", BARE + model).cpu
                     for _ in range(self.arguments.repeats))
                 for model in ([], HARDWARE))
-            rows.append([workload.name, f"{llvm:.2f}", f"{hardware:.2f}", f"{hardware / llvm:.2f}"])
-        print_table("The two models on the same points", rows)
+            rows.append([workload.name, f"{self.host_instructions(workload):.0f}", f"{llvm:.2f}",
+                         f"{hardware:.2f}", f"{hardware / llvm:.2f}"])
+        print_table("The bare engine, and the two models on the same points", rows)
+
+    def report_recording(self) -> None:
+        print(f"recording and replaying {RECORDED_PROGRAM}", file=sys.stderr)
+        (program,) = (each for each in real_programs() if each.name == RECORDED_PROGRAM)
+        trace = self.folder / f"{program.name}.trace"
+        write_inputs(self.folder)
+        record(Path(self.program).resolve(), program, trace)
+        report_sweep(Replayer(self.arguments.build, self.folder), "znver4", trace)
 
     def expect(self, what: str, ours: list[int], theirs: list[int]) -> None:
         self.checked += 1
@@ -174,8 +166,10 @@ class Bench:
     def reference_seconds(self, workload: Workload, results: "Results") -> float:
         """What LLVM's pipeline would take for all the points, from as many for each kernel."""
         count = max(2, SAMPLED_INSTRUCTIONS // results.instructions_a_point)
-        points = random.Random(1).sample(range(results.points), min(count, results.points))
-        cases = [(kernel, point) for point in points for kernel in range(len(results.kernels))
+        # LLVM's speed depends much on the point, so each kernel draws its own.
+        draw = random.Random(1).sample
+        cases = [(kernel, point) for kernel in range(len(results.kernels))
+                 for point in draw(range(results.points), min(count, results.points))
                  if results.is_good(kernel, point)]
         answers = timed([str(self.arguments.build / "reference_points"), results.cpu,
                          *kernel_files(workload.config)],
@@ -227,35 +221,6 @@ class Bench:
         print(*self.disagreements[:10], sep="\n")
 
 
-class Results:
-    def __init__(self, path: Path) -> None:
-        import h5py  # Late: a child's peak memory counts that of the process that started it.
-        self.file = h5py.File(path)
-        self.kernels = list(self.file["kernel"].asstr())
-        self.points: int = self.file["cycles"].shape[1]
-        self.simulations = self.points * len(self.kernels)
-        self.cpu, self.triple = self.file.attrs["cpu"], self.file.attrs["triple"]
-        self.iterations = int(self.file["baseline_iterations"][:].max())
-        self.instructions_a_point = self.iterations * int(self.file["kernel_length"][:].sum())
-        self.baseline = list(zip(self.file["parameter"].asstr(), self.file["baseline_value"]))
-        self.axes = {name: self.file[name][:] for name in self.file.attrs["point_parameters"]}
-
-    def is_good(self, kernel: int, point: int) -> bool:
-        return bool(self.file["status"][kernel, point] == 0)
-
-    def assembly(self, kernel: int) -> str:
-        return str(self.file["kernel_text"].asstr()[kernel])
-
-    def row(self, kernel: int, point: int) -> str:
-        settings = self.baseline + [(name, values[point]) for name, values in self.axes.items()]
-        return "\t".join([self.kernels[kernel], str(self.iterations),
-                          *(f"{name}={value}" for name, value in settings)]) + "\n"
-
-    def answer(self, kernel: int, point: int) -> list[int]:
-        return [int(self.file["cycles"][kernel, point]),
-                *map(int, self.file["stalls"][kernel, point])]
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--random", type=Path, default=ROOT / "tests/bench/random.ini",
@@ -278,10 +243,12 @@ def main() -> int:
         if workloads:
             bench.report(workloads)
         if bare := [workload for workload in workloads if workload.options == BARE]:
-            bench.report_models(bare)
+            bench.report_bare(bare)
         if bench.arguments.only in "Python":
             print_table("A call from Python, in wall time",
                         call_rows(bench.arguments.build, bench.folder, bench.arguments.repeats))
+        if bench.arguments.only in "recording":
+            bench.report_recording()
     return 1 if bench.disagreements else 0
 
 

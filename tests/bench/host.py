@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from accuracy import Bench, errors_of, time_loops
-from bench import ROOT, print_table
+from harness import ROOT, print_table
 from programs import ENVIRONMENT, Program, real_programs, write_inputs
 from recordings import record
 

@@ -18,9 +18,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 
-from bench import ROOT, print_table
+from harness import ROOT, print_table
 from programs import ENVIRONMENT, Program, real_programs, write_inputs
-from replays import CACHEGRIND_CACHES, SWEEP, Replayer, Run
+from replays import CACHEGRIND_CACHES, Replayer, Run, report_sweep
 
 CACHEGRIND = ["--tool=cachegrind", "--vex-guest-chase=no", "--cache-sim=yes",
               "--I1=32768,8,64", "--D1=32768,8,64", "--LL=1048576,8,64"]
@@ -161,18 +161,6 @@ def report_replays(replayer: Replayer, cpu: str, cases: list[Case]) -> None:
     report(f"Replay on {cpu}", replay_columns(replayer.llvm_instructions_a_second(cpu)), cases)
 
 
-def report_sweep(replayer: Replayer, cpu: str, case: Case) -> None:
-    llvm = replayer.llvm_instructions_a_second(cpu)
-    rows = [["Study", "Points", "CPU s", "× LLVM", "2 threads", "Peak MiB"]]
-    for name, rest in {"Four geometries": SWEEP, "One point": "",
-                       "One point, whole": "windows = all\n"}.items():
-        one, two = (replayer.run(case.trace, cpu, rest=rest, threads=n) for n in (1, 2))
-        rows.append([name, str(one.points), f"{one.usage.cpu:.1f}",
-                     f"{one.instructions_a_second() / llvm:,.0f}",
-                     f"{one.usage.wall / two.usage.wall:.2f}×", f"{two.usage.peak_mib:.0f}"])
-    print_table(f"Sweeps of {case.name} on {cpu}; LLVM runs {llvm / 1e6:.2f} M a second", rows)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench-recordings",
                                      description=__doc__.partition("\n")[0])
@@ -203,7 +191,7 @@ def main() -> None:
             report_replays(replayer, cpu, cases)
         if "sweep" in arguments.tables:
             report_sweep(replayer, cpus[0], min(
-                cases, key=lambda case: abs(case.recorded["instructions"] - 150e6)))
+                cases, key=lambda case: abs(case.recorded["instructions"] - 150e6)).trace)
 
 
 if __name__ == "__main__":

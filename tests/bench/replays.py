@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import ROOT, Results, Usage, timed
+from harness import ROOT, Results, Usage, print_table, timed
 
 CACHEGRIND_CACHES = ("l1i.size = 32K\nl1i.ways = 8\nl1d.size = 32K\nl1d.ways = 8\n"
                      "l2.size = 1M\nl2.ways = 8\nl3.size = 0\nprefetch_distance = 0\n")
@@ -59,3 +59,15 @@ class Replayer:
         answers = timed([str(self.build / "reference_points"), cpu, *files], rows).output
         return results.instructions_a_point / sum(float(line.split()[0])
                                                   for line in answers.splitlines())
+
+
+def report_sweep(replayer: Replayer, cpu: str, trace: Path) -> None:
+    llvm = replayer.llvm_instructions_a_second(cpu)
+    rows = [["Study", "Points", "CPU s", "× LLVM", "2 threads", "Peak MiB"]]
+    for name, rest in {"Four geometries": SWEEP, "One point": "",
+                       "One point, whole": "windows = all\n"}.items():
+        one, two = (replayer.run(trace, cpu, rest=rest, threads=n) for n in (1, 2))
+        rows.append([name, str(one.points), f"{one.usage.cpu:.1f}",
+                     f"{one.instructions_a_second() / llvm:,.0f}",
+                     f"{one.usage.wall / two.usage.wall:.2f}×", f"{two.usage.peak_mib:.0f}"])
+    print_table(f"Sweeps of {trace.stem} on {cpu}; LLVM runs {llvm / 1e6:.2f} M a second", rows)
