@@ -4,6 +4,7 @@
 
 #include "analysis/curve.h"
 #include "report/columns.h"
+#include "report/crossing.h"
 #include "report/json_stream.h"
 #include "report/pairing.h"
 #include "report/standings.h"
@@ -137,6 +138,23 @@ static void print_details(const Standings *standings, int index, FILE *out)
         print_wrapped(screen_of(out), G_MAXINT, "  ? %s", shared);
 }
 
+/* Why the margin over the runner-up may not be real; or NULL. */
+static const char *doubt_of_margin(const Standings *standings, int entrant, const Podium *podium)
+{
+    const int best = g_array_index(podium->best, int, 0);
+    if (podium->runner_up == NOWHERE)
+        return NULL;
+    if (waits_for_memory(standings, entrant, best))
+        return waits_for_memory(standings, entrant, podium->runner_up)
+                   ? "both wait for memory, where the model sees little but the bytes that they "
+                     "move, so the margin may not be real"
+                   : NULL;
+    return must_cross_lines(standings, entrant, best)
+               ? "the winner has vectors that must cross cache lines, which the model does not "
+                 "charge for, so it may gain less"
+               : NULL;
+}
+
 static void print_podiums(const Standings *standings, FILE *out)
 {
     const char *gap = "\n";
@@ -161,11 +179,9 @@ static void print_podiums(const Standings *standings, FILE *out)
         print_wrapped(screen_of(out), G_MAXINT, "Best on %s: %s%s",
                       standings->entrants[e].study->cpu, text->str,
                       podium.is_doubted ? "  ? with doubts" : "");
-        if (podium.runner_up != NOWHERE && waits_for_memory(standings, e, podium.runner_up) &&
-            waits_for_memory(standings, e, g_array_index(podium.best, int, 0)))
-            print_wrapped(screen_of(out), G_MAXINT, "  ? %s",
-                          "both wait for memory, where the model sees little but the bytes that "
-                          "they move, so the margin may not be real");
+        const char *doubt = doubt_of_margin(standings, e, &podium);
+        if (doubt)
+            print_wrapped(screen_of(out), G_MAXINT, "  ? %s", doubt);
         gap = "";
     }
 }

@@ -102,3 +102,10 @@ def test_a_results_file_keeps_the_arrays(run: Any, tmp_path: Path) -> None:
     assert int(again["Total Cycles"]) / int(again["Iterations"]) == pytest.approx(cycles, rel=0.02)
     with h5py.File(tmp_path / "k.h5") as results:
         assert " arrays 0.0=" in str(results.attrs["kernel_layouts"])
+
+
+def test_a_winner_whose_vectors_cannot_all_be_aligned_is_doubted(run: Any, tmp_path: Path) -> None:
+    (tmp_path / "k.c").write_text(C)
+    call = ["rank", "--cpu=skylake", "--variant=O1=-O1", "--variant=O3=-O3", "k.c"]
+    assert "must cross cache lines" in run(*call, "--select=five").stdout
+    assert "must cross cache lines" not in run(*call, "--select=apart").stdout
