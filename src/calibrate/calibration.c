@@ -13,7 +13,8 @@ const double LEAST_GAIN = 0.04;
 /* Most values are small whole numbers, which need less than measure's precision. */
 static const Agreement ROUGH_AGREEMENT = {.count = 3, .spread = 0.03, .frames = 256};
 static const double PROBE_SECONDS = 2;
-static const double FAILED_RUN = 100; /* its misfit */
+static const double FAILED_RUN = 100;    /* its misfit */
+static const double LONG_LATENCY = 1000; /* No extra_latency takes it down to 0. */
 
 const char *obstacle_to(const Measurand *measurand)
 {
@@ -135,8 +136,8 @@ Parameter named_parameter(const Calibration *calibration, const char *format, ..
     return parameter;
 }
 
-double value_under(const Calibration *calibration, const GArray *settings,
-                   const Parameter *parameter, const Kernel *kernel)
+static double value_in_effect(const Calibration *calibration, const GArray *settings,
+                              const Parameter *parameter, const Kernel *kernel)
 {
     Machine machine = machine_under(calibration, settings);
     if (!kernel || parameter_row(parameter)->subject != OF_INSTRUCTIONS)
@@ -150,6 +151,24 @@ double value_under(const Calibration *calibration, const GArray *settings,
         if (parameter_matches(parameter, &changed->instructions[i]))
             return changed->instructions[i].uops;
     return parameter_value(parameter, &machine, (const Kernel *[]){changed}, 1);
+}
+
+double added_latency(const Calibration *calibration, const GArray *settings,
+                     const Parameter *parameter, const Kernel *kernel)
+{
+    if (!kernel || parameter->kind != PARAMETER_LATENCY)
+        return 0;
+    const Setting trial = {*parameter, LONG_LATENCY};
+    g_autoptr(GArray) tried = settings_for_kernel(settings, kernel);
+    g_array_append_val(tried, trial);
+    return value_in_effect(calibration, tried, parameter, kernel) - LONG_LATENCY;
+}
+
+double value_under(const Calibration *calibration, const GArray *settings,
+                   const Parameter *parameter, const Kernel *kernel)
+{
+    return value_in_effect(calibration, settings, parameter, kernel) -
+           added_latency(calibration, settings, parameter, kernel);
 }
 
 double predict_probe(const Calibration *calibration, const Probe *probe)

@@ -55,7 +55,12 @@ Machine calibrated_machine(const Calibration *calibration);
 Parameter named_parameter(const Calibration *calibration, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 
-/* `kernel` is for a parameter of instructions, and may otherwise be NULL. */
+/* What other settings, such as a machine file's extra_latency, add to a latency that is given. */
+double added_latency(const Calibration *calibration, const GArray *settings,
+                     const Parameter *parameter, const Kernel *kernel);
+
+/* The value that would change nothing. `kernel` is for a parameter of instructions, and may
+ * otherwise be NULL. */
 double value_under(const Calibration *calibration, const GArray *settings,
                    const Parameter *parameter, const Kernel *kernel);
 

@@ -65,10 +65,13 @@ static void report(const Case *each, Parameter parameter, double value)
                        .value = value,
                        .spread = probe->figure.spread,
                        .obstacle = g_strdup(probe->obstacle)};
+    const double added =
+        added_latency(each->calibration, each->calibration->settings, &parameter, &each->subject);
+    g_autofree char *addition = g_strdup_printf(" (other settings add %.0f to this value)", added);
     if (probe->figure.cycles > 0)
-        finding.evidence =
-            g_strdup_printf("%.2f cycles for each %s%s", probe->figure.cycles / each->copies,
-                            each->timed, each->copies == 1 ? " in a chain" : "");
+        finding.evidence = g_strdup_printf(
+            "%.2f cycles for each %s%s%s", probe->figure.cycles / each->copies, each->timed,
+            each->copies == 1 ? " in a chain" : "", added != 0 ? addition : "");
     add_finding(each->calibration, finding, &each->subject);
 }
 

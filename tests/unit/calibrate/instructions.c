@@ -20,6 +20,19 @@ TEST(a_latency_reaches_the_relatives_and_their_memory_forms)
     CU_ASSERT_EQUAL(host.calibration.findings->len, 4);
 }
 
+TEST(a_machine_files_extra_latency_is_not_counted_twice)
+{
+    g_auto(Simulated) host;
+    simulated_init(&host, "znver5", "");
+    calibrate_families(&host.calibration, &ADD_FLOATS, 1);
+    g_autoptr(Probe) chain =
+        probe_new(&host.calibration, "vaddps %ymm1, %ymm0, %ymm0", PROBE_SIMULATED);
+    CU_ASSERT_DOUBLE_EQUAL(predict_probe(&host.calibration, chain), 2, 0.01);
+    CU_ASSERT_EQUAL(count_findings(host.calibration.findings).changed, 0);
+    g_autofree char *line = line_of(&host, "latency.opcode.VADDPSYrr");
+    CU_ASSERT(g_pattern_match_simple("* = 3 ; *(other settings add -1 to this value)*", line));
+}
+
 TEST(a_slower_rate_lengthens_the_hold)
 {
     g_auto(Simulated) host;
