@@ -48,7 +48,7 @@ static int64_t print_work(const StudyRun *run, int64_t points)
            kernels * (1 + design_curve_count(run->sweep->design)));
     print_axes(study);
     if (searches)
-        return 2 * points * kernels; /* once to choose a point, and once to store it */
+        return points * kernels;
     if (size.is_rough)
         print_roughness(size);
     if (!run->output || size.is_rough)
@@ -59,6 +59,18 @@ static int64_t print_work(const StudyRun *run, int64_t points)
         printf("still to do%s: %" G_GINT64_FORMAT " simulations\n", shards ? " in this shard" : "",
                left);
     return left;
+}
+
+/* A search runs a point once to choose it and once to store it, and the curves of a one-at-a-time
+ * design repeat its points. Recordings, which take nearly all the time, are spared both. */
+static double count_runs(const StudyRun *run, int64_t simulations)
+{
+    const Description *study = run->sweep->description;
+    const Method method = run->sweep->study->method;
+    const bool repeats = run->request->no_shortcuts || !description_has_recordings(study);
+    const int curves = repeats || method != METHOD_ONE_AT_A_TIME ? study->curve_count : 0;
+    return (double)simulations * (repeats && method == METHOD_SEARCH ? 2 : 1) +
+           study->kernel_count * (1.0 + curves);
 }
 
 static bool print_estimate(StudyRun *run, GError **error)
@@ -78,7 +90,7 @@ static bool print_estimate(StudyRun *run, GError **error)
     SweepEstimate estimate;
     if (!estimate_sweep(run->sweep, layout, !request->no_shortcuts, &estimate, error))
         return false;
-    double runs = (double)left + description->kernel_count * (1.0 + description->curve_count);
+    double runs = count_runs(run, left);
     g_autofree char *time = duration_text(
         design.seconds + (estimate.warming_seconds + estimate.seconds * runs) / request->threads);
     g_autofree char *size =

@@ -22,6 +22,14 @@ bool description_is_recording(const Description *description, int kernel)
     return g_str_has_prefix(description->kernel_texts[kernel], RECORDING_TEXT);
 }
 
+bool description_has_recordings(const Description *description)
+{
+    for (int k = 0; k < description->kernel_count; k++)
+        if (description_is_recording(description, k))
+            return true;
+    return false;
+}
+
 const char *const *dimension_labels(const Description *description, Dimension dimension)
 {
     switch (dimension) {
@@ -101,10 +109,7 @@ static void hash_config(GChecksum *checksum, const Description *description)
 {
     g_autoptr(GString) text = g_string_new(description->resolved_config);
     const char *files = strstr(text->str, "\nfiles = ");
-    bool has_recording = false;
-    for (int i = 0; i < description->kernel_count; i++)
-        has_recording |= description_is_recording(description, i);
-    if (files && has_recording)
+    if (files && description_has_recordings(description))
         g_string_erase(text, files - text->str, 1 + (gssize)strcspn(files + 1, "\n"));
     hash_text(checksum, text->str);
 }

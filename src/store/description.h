@@ -103,6 +103,7 @@ const char *description_symbol_name(const Description *description, int kernel);
 const char *description_kernel_layout(const Description *description, int kernel);
 
 bool description_is_recording(const Description *description, int kernel);
+bool description_has_recordings(const Description *description);
 
 int64_t dimension_length(const Description *description, Dimension dimension);
 

@@ -116,6 +116,7 @@ bool explore(const Sweep *sweep, Output *output, const RunSettings *settings, GP
 {
     g_autoptr(EvaluatorPool) pool =
         pool_of_study(sweep->study, sweep->kernels, sweep->kernel_count, STEADY_CYCLES, NULL, NULL);
+    pool_prepare_recordings(pool, sweep->description->histogram_bins, sweep->description->top_down);
     g_autoptr(GArray) answers = output_saved_search(output);
     bool leaves_out = leaves_out_weightless(sweep, output, answers, warnings);
     int64_t first_save = g_get_monotonic_time() + settings->save_interval;

@@ -33,6 +33,7 @@ struct EvaluatorPool {
     SharedCache *caches; /* by experiment */
     int count;
     RunOptions options;
+    RunOptions recording_options;
     RowRecorder record;
     const void *context;
     GPtrArray *evaluators;  /* by thread */
@@ -55,6 +56,7 @@ EvaluatorPool *pool_new(const Experiment *experiments, int count, RunOptions opt
     *pool = (EvaluatorPool){.caches = g_new0(SharedCache, count),
                             .count = count,
                             .options = options,
+                            .recording_options = options,
                             .record = record,
                             .context = context,
                             .evaluators =
@@ -78,6 +80,12 @@ EvaluatorPool *pool_of_study(const Study *study, const Kernel *const *kernels, i
         experiments[i] = study_experiment(study, kernels[i]);
     options.iterations = study->iterations;
     return pool_new(experiments, count, options, record, context);
+}
+
+void pool_prepare_recordings(EvaluatorPool *pool, int histogram_bins, bool top_down)
+{
+    pool->recording_options.histogram_bins = histogram_bins;
+    pool->recording_options.top_down = top_down;
 }
 
 void pool_free(EvaluatorPool *pool)
@@ -151,9 +159,10 @@ static void keep(EvaluatorPool *pool, const Query *query, const Outcome *outcome
 /* Leaves the query unanswered if the run is stopped or ends the work. */
 static Failure simulate(EvaluatorPool *pool, int thread, Query *query, const RunSettings *settings)
 {
+    const Experiment *experiment = &pool->caches[query->experiment].experiment;
     const Outcome *outcome =
-        evaluate_point(pool->evaluators->pdata[thread], &pool->caches[query->experiment].experiment,
-                       query->point, &pool->options);
+        evaluate_point(pool->evaluators->pdata[thread], experiment, query->point,
+                       experiment->kernel->program ? &pool->recording_options : &pool->options);
     if (outcome->failure == FAILURE_STOPPED || ends_the_work(outcome->failure))
         return outcome->failure;
     query->cycles = outcome_cycles_per_iteration(outcome);
@@ -232,8 +241,8 @@ static void share_out(EvaluatorPool *pool, Work *work)
 bool pool_answer(EvaluatorPool *pool, Query *queries, int64_t count, const RunSettings *settings,
                  GError **error)
 {
-    pool->options.extrapolate = settings->shortcuts;
-    pool->options.stop = settings->stop;
+    pool->options.extrapolate = pool->recording_options.extrapolate = settings->shortcuts;
+    pool->options.stop = pool->recording_options.stop = settings->stop;
     int64_t first = 0;
     while (first < count && look_up(pool, &queries[first], settings))
         first++;

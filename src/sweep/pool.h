@@ -27,6 +27,10 @@ EvaluatorPool *pool_new(const Experiment *experiments, int count, RunOptions opt
                         RowRecorder record, const void *context);
 EvaluatorPool *pool_of_study(const Study *study, const Kernel *const *kernels, int count,
                              RunOptions options, RowRecorder record, const void *context);
+
+/* Runs recordings with the statistics that a sweep will ask of them, which then finds their runs
+ * done. Loops keep the pool's own options. */
+void pool_prepare_recordings(EvaluatorPool *pool, int histogram_bins, bool top_down);
 void pool_free(EvaluatorPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EvaluatorPool, pool_free)
 

@@ -19,7 +19,8 @@ typedef struct {
     Output *output;
     const RunSettings *settings;
     Queue *queue;
-    int64_t total;
+    bool has_recordings;
+    int64_t total; /* of the rows that count as progress */
     _Atomic int64_t done;
 
     GMutex housekeeping; /* held by the thread that saves or reports */
@@ -89,6 +90,18 @@ static void do_housekeeping(Worker *worker, int64_t now)
     g_mutex_unlock(&run->housekeeping);
 }
 
+/* A recording takes so much longer than a loop that only its rows tell how far a run has come. */
+static bool counts_as_progress(const Run *run, int series_index)
+{
+    const RowSeries *series = &output_layout(run->output)->series[series_index];
+    if (!run->has_recordings)
+        return series->section == SECTION_POINTS;
+    if (series->section == SECTION_CURVES && run->sweep->study->method == METHOD_ONE_AT_A_TIME)
+        return false; /* They repeat the points. */
+    return series->section != SECTION_DESIGN &&
+           description_is_recording(run->sweep->description, series->kernel);
+}
+
 static void run_batch(Worker *worker, RowRange batch)
 {
     Run *run = worker->run;
@@ -113,7 +126,7 @@ static void run_batch(Worker *worker, RowRange batch)
         if (row + 1 < batch.end)
             do_housekeeping(worker, g_get_monotonic_time());
     }
-    if (points)
+    if (counts_as_progress(run, batch.series))
         run->done += batch.end - batch.first;
 }
 
@@ -143,8 +156,12 @@ bool run_ranges(const Sweep *sweep, Output *output, const GArray *ranges,
                .output = output,
                .settings = settings,
                .queue = queue,
-               .total = ranges_points(layout, ranges),
+               .has_recordings = description_has_recordings(sweep->description),
                .save_due = g_get_monotonic_time() + settings->save_interval};
+    for (guint i = 0; i < ranges->len; i++) {
+        const RowRange *range = &g_array_index(ranges, RowRange, i);
+        run.total += counts_as_progress(&run, range->series) ? range->end - range->first : 0;
+    }
     g_mutex_init(&run.housekeeping);
     size_t memory = MAX(CACHE_BYTES / settings->threads, MIN_CACHE_BYTES);
 #pragma omp parallel num_threads(settings->threads)
