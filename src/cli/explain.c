@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/delivery.h"
 #include "cli/explain_recording.h"
+#include "report/answers.h"
 #include "report/comparison.h"
 #include "study/stored_point.h"
 #include "views/contrast.h"
@@ -46,35 +47,48 @@ static void explanation_clear(Explanation *explanation)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Explanation, explanation_clear)
 
+static bool take_once(const char **subject, const char *text, const char *noun, GError **error)
+{
+    if (*subject)
+        return fail(error, ERROR_USAGE, "--versus names more than one %s; give only one", noun);
+    *subject = text;
+    return true;
+}
+
 /* Takes kernel=NAME and file=PATH out of the changes. Each fills its text, as names hold commas. */
-static void take_other_subject(ExplainRequest *request)
+static bool take_other_subject(ExplainRequest *request, GError **error)
 {
     for (guint i = 0; i < request->versus->len;) {
         const char *text = request->versus->pdata[i];
         bool is_bare = !strchr(text, '=');
+        const char *value = is_bare ? text : strchr(text, '=') + 1;
         if (g_str_has_prefix(text, "file=") || (is_bare && g_str_has_suffix(text, ".h5"))) {
-            request->other_path = is_bare ? text : strchr(text, '=') + 1;
+            if (!take_once(&request->other_path, value, "file", error))
+                return false;
         } else if (g_str_has_prefix(text, "kernel=") ||
-                   (is_bare && !g_str_equal(text, "baseline"))) {
-            request->other_kernel = is_bare ? text : strchr(text, '=') + 1;
+                   (is_bare && !g_str_equal(text, "baseline") && !g_str_equal(text, "cheapest"))) {
+            if (!take_once(&request->other_kernel, value, "kernel", error))
+                return false;
         } else {
             i++;
             continue;
         }
         g_ptr_array_remove_index(request->versus, i);
     }
+    return true;
 }
 
 static bool parse_request(char **argv, ExplainRequest *request, GError **error)
 {
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     const Flag rows[] = {
-        {"kernel", FLAG_TEXT, &request->kernel, "NAME", .help = "Needed if there are several"},
+        {"kernel", FLAG_LIST, kernels, "NAME", .help = "Needed if there are several"},
         {"model", FLAG_TEXT, &request->model, "llvm|hardware",
          .help = "In place of the study's own"},
         {"at", FLAG_LIST, request->at, "NAME=VALUE,...",
-         .help = "Changes to the baseline; or point=N, a row of the results"},
+         .help = "Changes to the baseline; or cheapest; or point=N, a row of the results"},
         {"versus", FLAG_LIST, request->versus, "NAME=VALUE,...",
-         .help = "Changes to that point; or point=N, baseline, kernel=NAME, or file=RESULTS.h5"},
+         .help = "Changes to that point; or baseline, cheapest, point=N, kernel=NAME, file=F.h5"},
     };
     g_autoptr(GArray) table = g_array_new(false, false, sizeof(Flag));
     g_array_append_vals(table, rows, G_N_ELEMENTS(rows));
@@ -88,19 +102,40 @@ static bool parse_request(char **argv, ExplainRequest *request, GError **error)
                    "With --versus, shows what differs between two\n"
                    "points or kernels, and why.",
         .flags = table};
-    if (!parse_flags(&syntax, argv, &request->path, error))
+    if (!parse_flags(&syntax, argv, &request->path, error) || !take_other_subject(request, error))
         return false;
-    take_other_subject(request);
+    if (kernels->len > 1)
+        return fail(error, ERROR_USAGE,
+                    "--kernel is given more than once; to contrast two kernels, name the second "
+                    "with --versus kernel=NAME");
+    request->kernel = kernels->len ? kernels->pdata[0] : NULL;
     return request->path ||
            fail(error, ERROR_USAGE, "name a results file; see 'mca-sweep explain --help'");
+}
+
+/* Returns "point=N" for the machine that `show` calls the cheapest. */
+static char *cheapest_point(const StoredStudy *stored, const char *option, GError **error)
+{
+    const char *path = results_path(stored->results);
+    g_autoptr(Answers) answers = answers_read(path, false, error);
+    if (!answers)
+        return NULL;
+    if (answers->cheapest.point != NOWHERE)
+        return g_strdup_printf("point=%" PRId64, answers->cheapest.point);
+    fail(error, ERROR_USAGE, "%s cheapest: no point of %s meets its goal", option, path);
+    return NULL;
 }
 
 static bool read_all_choices(const StoredStudy *stored, const char *option, const GPtrArray *texts,
                              GArray *choices, GError **error)
 {
-    for (guint i = 0; i < texts->len; i++)
-        if (!read_choices(stored, option, texts->pdata[i], choices, error))
+    for (guint i = 0; i < texts->len; i++) {
+        g_autofree char *text = g_str_equal(texts->pdata[i], "cheapest")
+                                    ? cheapest_point(stored, option, error)
+                                    : g_strdup(texts->pdata[i]);
+        if (!text || !read_choices(stored, option, text, choices, error))
             return false;
+    }
     return true;
 }
 

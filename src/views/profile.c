@@ -43,7 +43,7 @@ static void print_totals(const Profile *profile, GString *out)
     putf(out, "\nIPC:               %.2f\n", (double)totals->instructions / (double)totals->cycles);
     print_slots(totals, out);
 
-    put(out, "\nFor each thousand instructions:\n");
+    put(out, "\nFor each thousand instructions, not counting prefetched lines:\n");
     for (CacheLevel level = 0; level < CACHE_LEVELS; level++) {
         if (!profile_has_cache(profile, level))
             continue;

@@ -70,7 +70,7 @@ static void print_totals(const Profile profiles[2], GString *out)
         print_item(slot_names[use], 1, slot_percent(a, a->top_down[use]),
                    slot_percent(b, b->top_down[use]), out);
 
-    put(out, "\nFor each thousand instructions\n");
+    put(out, "\nFor each thousand instructions, not counting prefetched lines\n");
     for (CacheLevel level = 0; level < CACHE_LEVELS; level++) {
         g_autofree char *label = g_strconcat(cache_names[level], " misses", NULL);
         double rates[2];

@@ -46,16 +46,21 @@ static void print_share(const Statistics *totals, const char *margin, const char
     putf(out, "%5.1f%%\n", to_tenths(slot_percent(totals, slots)));
 }
 
+/* A whole program loses a few slots to nearly every limit, and those that round to 0 say nothing.
+ */
+static void print_part(const Statistics *totals, const char *name, double slots, GString *out)
+{
+    if (to_tenths(slot_percent(totals, slots)) > 0)
+        print_share(totals, "  - ", name, slots, out);
+}
+
 static void print_front_end(const Statistics *totals, GString *out)
 {
     static const char *const fetch_names[] = {"l1i.size", "btb_size"};
     for (FrontEndLimit limit = 0; limit < FRONT_END_LIMITS; limit++)
-        if (totals->front_end_slots[limit] > 0)
-            print_share(totals, "  - ", front_end_names[limit], totals->front_end_slots[limit],
-                        out);
+        print_part(totals, front_end_names[limit], totals->front_end_slots[limit], out);
     for (size_t i = 0; i < G_N_ELEMENTS(fetch_names); i++)
-        if (totals->fetch_slots[i] > 0)
-            print_share(totals, "  - ", fetch_names[i], totals->fetch_slots[i], out);
+        print_part(totals, fetch_names[i], totals->fetch_slots[i], out);
 }
 
 void print_slots(const Statistics *totals, GString *out)

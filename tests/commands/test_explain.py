@@ -170,3 +170,23 @@ def test_versus_on_an_in_order_core(run, results):
 def test_wrong_calls(run, study, flags, message):
     result = run("explain", study, *flags.split(), status=2)
     assert message in result.stderr and not result.stdout
+
+
+def test_the_cheapest_machine_can_be_named(run, study):
+    point = json.loads(run("show", "--json", study).stdout)["cheapest"]["point"]
+    for option in "--at", "--versus":
+        assert run("explain", study, "--kernel=gemm", option, "cheapest").stdout == \
+            run("explain", study, "--kernel=gemm", option, f"point={point}").stdout
+
+
+def test_a_study_without_a_safe_point_has_no_cheapest_machine(run, results):
+    study = results(IN_ORDER + "[goal]\nmax_loss = -90%")
+    assert "meets its goal" in run("explain", study, "--at=cheapest", status=2).stderr
+
+
+@pytest.mark.parametrize("words, advice", [
+    (["--kernel=divide"], "--versus kernel=NAME"),
+    (["--versus=kernel=gemm", "--versus=divide"], "more than one kernel"),
+    (["--versus=a.h5", "--versus=file=b.h5"], "more than one file")])
+def test_a_subject_that_is_named_twice_is_refused(run, study, words, advice):
+    assert advice in run("explain", study, "--kernel=gemm", *words, status=2).stderr

@@ -52,8 +52,10 @@ def troubles(run_in, tmp_path_factory):
 
 @pytest.fixture
 def explain(run_in, troubles):
-    return lambda *words, **options: run_in(troubles, "explain", "a.h5", "--kernel", "a", *words,
-                                            **options)
+    def run_explain(*words, **options):
+        kernel = [] if "--kernel" in words else ["--kernel", "a"]
+        return run_in(troubles, "explain", "a.h5", *kernel, *words, **options)
+    return run_explain
 
 
 @pytest.fixture
