@@ -70,7 +70,7 @@ typedef struct {
     double mispredicts;          /* likewise */
     double fetch_slots[2];       /* shares, as in Statistics */
     double data_accesses;
-} Misses;
+} MissRates;
 
 typedef struct {
     int64_t point;
@@ -109,7 +109,7 @@ typedef struct {
     double *top_down;  /* [kernel][SLOT_USES] */
     double *front_end; /* [kernel][FRONT_END_LIMITS] */
 
-    Misses *misses; /* for each kernel; NULL unless study->has_misses */
+    MissRates *misses; /* for each kernel; NULL unless study->has_misses */
     int recording_count;
 
     /* Along all curves, for the suite. */

@@ -5,6 +5,7 @@
 #include "report/sampling.h"
 #include "report/stages.h"
 #include "report/wording.h"
+#include "support/text.h"
 
 static Choice choice_at(const Suite *suite, size_t point, double cost)
 {
@@ -128,26 +129,46 @@ static bool tell_suspects(Answers *answers, const bool *unsteady, const Alternat
     return true;
 }
 
-/* The baseline's error stands for that of the point. */
+static void tell_margin(Answers *answers, int kernel, double error)
+{
+    g_autofree char *name = excerpt_text(answers->study->kernels[kernel]);
+    g_autofree char *subject = g_strconcat(name, ": its margin to the limit", NULL);
+    tell_sampling_doubt(&answers->cheapest_doubts, subject, error,
+                        description_is_recording(answers->study, kernel)
+                            ? "; 'explain --versus cheapest --windows all' gives its exact loss"
+                            : "");
+}
+
+/* Names the first kernel whose loss on the cheapest machine may really be beyond the limit. */
 static bool tell_sampling(Answers *answers, GError **error)
 {
-    const Choice *cheapest = &answers->cheapest;
-    double limit = answers->study->max_loss, mean_error = answers->summaries[answers->suite].error;
-    if (cheapest->point == NOWHERE || mean_error == 0)
+    const Description *study = answers->study;
+    const int64_t point = answers->cheapest.point;
+    if (point == NOWHERE || !study->has_misses)
         return true;
-    for (int k = answers->judges_mean ? answers->suite : 0;
-         k < answers->suite + answers->judges_mean; k++) {
-        const KernelSummary *summary = &answers->summaries[k];
-        double cycles = summary->baseline * (1 + cheapest->loss);
-        if (k < answers->suite && !results_read(answers->results, "cycles_per_iteration", k,
-                                                cheapest->point, 1, &cycles, error))
+    double variance = 0, weight = 0;
+    for (int k = 0; k < answers->suite; k++) {
+        if (!decides(answers, k))
+            continue;
+        const SampledCycles baseline = {answers->summaries[k].baseline,
+                                        answers->summaries[k].error};
+        SampledCycles run;
+        if (!results_read(answers->results, "cycles_per_iteration", k, point, 1, &run.cycles,
+                          error) ||
+            !results_read(answers->results, "sampling_error", k, point, 1, &run.error, error))
             return false;
-        if ((k == answers->suite || decides(answers, k)) && cycles != summary->baseline &&
-            is_within_error(cycles / summary->baseline - 1, limit, summary->error)) {
-            tell_sampling_doubt(&answers->cheapest_doubts, "its margin", summary->error, "");
-            break;
+        const double own = error_of_loss(study, k, baseline, run);
+        if (!answers->judges_mean &&
+            is_within_error(run.cycles / baseline.cycles - 1, study->max_loss, own)) {
+            tell_margin(answers, k, own);
+            return true;
         }
+        variance += pow(study->weights[k] * own, 2);
+        weight += study->weights[k];
     }
+    const double of_mean = sqrt(variance) / weight;
+    if (answers->judges_mean && is_within_error(answers->cheapest.loss, study->max_loss, of_mean))
+        tell_sampling_doubt(&answers->cheapest_doubts, "its margin to the limit", of_mean, "");
     return true;
 }
 

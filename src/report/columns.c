@@ -85,26 +85,26 @@ static void measure(const Columns *table, int *widths)
             widths[c] = MAX(widths[c], length_of(table->cells->pdata[c]));
 }
 
-/* Of a row, if no 'l' column were wider than `cut`. */
-static int row_width(const Columns *table, const int *widths, int cut)
+/* Of a row, if no column of these kinds were wider than `cut`. */
+static int row_width(const Columns *table, const int *widths, const char *kinds, int cut)
 {
     int total = 0;
     for (guint c = 0; c < table->column_count; c++)
         if (widths[c] > 0)
-            total += GAP + (table->layout[c] == 'l' ? MIN(widths[c], cut) : widths[c]);
+            total += GAP + (strchr(kinds, table->layout[c]) ? MIN(widths[c], cut) : widths[c]);
     return total;
 }
 
 static void fit(const Columns *table, int *widths, int room)
 {
-    for (guint c = table->column_count; c-- > 0 && row_width(table, widths, READABLE_CUT) > room;)
-        if (table->layout[c] == 'R')
+    for (guint c = table->column_count; c-- > 0;)
+        if (table->layout[c] == 'R' && row_width(table, widths, "l", READABLE_CUT) > room)
             widths[c] = 0;
     int cut = room;
-    while (cut > NARROWEST_CUT && row_width(table, widths, cut) > room)
+    while (cut > NARROWEST_CUT && row_width(table, widths, "lL", cut) > room)
         cut--;
     for (guint c = 0; c < table->column_count; c++)
-        if (table->layout[c] == 'l')
+        if (strchr("lL", table->layout[c]))
             widths[c] = MIN(widths[c], cut);
 }
 
@@ -116,7 +116,7 @@ static void append_cell(GString *line, const char *text, int width, char alignme
         g_string_append_len(line, text, g_utf8_offset_to_pointer(text, head) - text);
         g_string_append_printf(line, "...%s", g_utf8_offset_to_pointer(text, head + 3 - padding));
     } else {
-        int before = alignment == 'l' ? 0 : padding;
+        int before = g_ascii_tolower(alignment) == 'l' ? 0 : padding;
         g_string_append_printf(line, "%*s%s%*s", before, "", text, padding - before, "");
     }
 }

@@ -16,7 +16,8 @@ Screen screen_of(FILE *out);
 typedef struct Columns Columns;
 
 /* `layout` has an 'l' or 'r' for each column. If `fit`, a row is made to fit the screen: the
- * widest of the 'l' columns lose their middles, and 'R' columns are left out, the last first. */
+ * widest of the 'l' columns lose their middles, and 'R' columns are left out, the last first.
+ * An 'L' column is like an 'l', but is cut only once every 'R' column is gone. */
 Columns *columns_new(const char *layout, gboolean fit);
 void columns_free(Columns *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Columns, columns_free)

@@ -34,7 +34,8 @@ char *safe_text(const Axis *axis, const Knee *knee)
                        curve_word(axis, safe).text, NULL);
 }
 
-/* A knee at an end of the swept range is not in doubt if the parameter can go no further. */
+/* A knee at an end of the swept range is not in doubt if the parameter can go no further, or if the
+ * next value is known to be unsafe. */
 static void tell_range(Remarks **remarks, const Axis *axis, const Knee *knee, Reading reading)
 {
     const char *kind = DOUBT_NAMES[DOUBT_RANGE];
@@ -51,10 +52,10 @@ static void tell_range(Remarks **remarks, const Axis *axis, const Knee *knee, Re
                     curve_word(axis, last).text);
     else if (reading == READING_SATURATION)
         return;
-    else if (is_at_bottom || is_at_top)
+    else if (axis->has_ceiling ? is_at_top : is_at_bottom)
         remarks_add(remarks, ABOUT_RANGE, kind,
                     "the knee is at the end of the swept range, and nothing %s %s was tried",
-                    is_at_bottom ? "below" : "above", curve_word(axis, at).text);
+                    axis->has_ceiling ? "above" : "below", curve_word(axis, at).text);
     else if (at == NOWHERE && (axis->has_ceiling ? open_below : open_above))
         remarks_add(remarks, ABOUT_RANGE, kind,
                     "the knee, if there is one, lies beyond %s, the end of the swept range",
@@ -72,7 +73,8 @@ static void tell_sampling(Remarks **remarks, const Axis *axis, const Knee *knee)
             : g_strdup_printf(", so the knee may lie anywhere from %s to %s",
                               curve_word(axis, MIN(knee->lenient, knee->strict)).text,
                               curve_word(axis, MAX(knee->lenient, knee->strict)).text);
-    tell_sampling_doubt(remarks, "its margin", knee->error, axis->is_switch ? "" : sequel);
+    tell_sampling_doubt(remarks, "its margin to the limit", knee->error,
+                        axis->is_switch ? "" : sequel);
 }
 
 static int demand(const Axis *axis, const Knee *knee, Reading reading)

@@ -210,8 +210,9 @@ static void note_kernel(Answers *answers, int kernel, const KernelCurves *all, M
     double baseline = answers->summaries[kernel].baseline;
     for (int at = 0; answers->study->has_misses && at < answers->study->curve_count; at++) {
         answers->curve_error = fmax(answers->curve_error, all->errors[at]);
-        all->errors[at] = error_of_change(baseline, answers->summaries[kernel].error,
-                                          all->cycles[at], all->errors[at]);
+        all->errors[at] = error_of_loss(answers->study, kernel,
+                                        (SampledCycles){baseline, answers->summaries[kernel].error},
+                                        (SampledCycles){all->cycles[at], all->errors[at]});
     }
     for (int a = 0; a < answers->study->axis_count; a++) {
         Axis *axis = &answers->axes[a];

@@ -9,14 +9,15 @@ static const char *const MISS_VARIABLES[] = {"baseline_instructions",   "baselin
                                              "baseline_mispredicts",    "baseline_topdown_fetch"};
 enum { INSTRUCTIONS, CYCLES, ACCESSES, MISSES, MISPREDICTS, FETCH_SLOTS, COLUMNS };
 
-static Misses misses_of(double *const columns[COLUMNS], size_t kernel)
+static MissRates misses_of(double *const columns[COLUMNS], size_t kernel)
 {
     double instructions = columns[INSTRUCTIONS][kernel];
     double scale = instructions > 0 ? 1000 / instructions : NAN;
-    Misses misses = {.instructions = instructions > 0 ? instructions : NAN,
-                     .ipc = instructions / columns[CYCLES][kernel],
-                     .data_accesses = scale * columns[ACCESSES][kernel * CACHE_LEVELS + CACHE_L1D],
-                     .mispredicts = scale * columns[MISPREDICTS][kernel]};
+    MissRates misses = {.instructions = instructions > 0 ? instructions : NAN,
+                        .ipc = instructions / columns[CYCLES][kernel],
+                        .data_accesses =
+                            scale * columns[ACCESSES][kernel * CACHE_LEVELS + CACHE_L1D],
+                        .mispredicts = scale * columns[MISPREDICTS][kernel]};
     for (size_t level = 0, at = kernel * CACHE_LEVELS; level < CACHE_LEVELS; level++, at++)
         misses.caches[level] = columns[ACCESSES][at] > 0 ? scale * columns[MISSES][at] : NAN;
     for (size_t i = 0; i < G_N_ELEMENTS(misses.fetch_slots); i++)
@@ -52,7 +53,7 @@ bool read_misses(Answers *answers, GError **error)
         if (!columns->pdata[i])
             return false;
     }
-    answers->misses = g_new(Misses, answers->suite);
+    answers->misses = g_new(MissRates, answers->suite);
     for (int k = 0; k < answers->suite; k++)
         answers->misses[k] = misses_of((double **)columns->pdata, k);
     find_divisors(answers);
@@ -81,7 +82,7 @@ Columns *misses_table(const Answers *answers, const int *kernels, int count, boo
     columns_add(table, "kernel", "l1i", "l1d", "l2", "l3", "mispredicts", "IPC", "instructions");
     for (int i = 0; i < count; i++) {
         int kernel = kernels ? kernels[i] : i;
-        const Misses *misses = &answers->misses[kernel];
+        const MissRates *misses = &answers->misses[kernel];
         bool is_recorded = description_is_recording(answers->study, kernel);
         columns_add(
             table, answers->study->kernels[kernel], rate_word(misses->caches[CACHE_L1I]).text,
@@ -95,7 +96,7 @@ Columns *misses_table(const Answers *answers, const int *kernels, int count, boo
 
 void add_misses_json(json_t *object, const Answers *answers, int kernel)
 {
-    const Misses *misses = &answers->misses[kernel];
+    const MissRates *misses = &answers->misses[kernel];
     json_t *caches = json_object();
     for (int level = 0; level < CACHE_LEVELS; level++)
         json_object_set_new(caches, cache_names[level], number_json(misses->caches[level]));

@@ -24,7 +24,7 @@ static double latency_of(const Description *study, int level)
 
 /* The level whose lines are waited for longest, by their number and its latency. Most of a hit's
  * latency is hidden, so that counts as one cycle. */
-static CacheLevel costliest_level(const Description *study, const Misses *misses)
+static CacheLevel costliest_level(const Description *study, const MissRates *misses)
 {
     double costs[CACHE_LEVELS + 1] = {0}, arriving = misses->data_accesses;
     for (int level = CACHE_L1D; level <= CACHE_LEVELS; level++) {
@@ -37,7 +37,7 @@ static CacheLevel costliest_level(const Description *study, const Misses *misses
     return index_of_largest(costs, CACHE_L1D, CACHE_LEVELS + 1);
 }
 
-static const char *front_end_loss(const double *limits, const Misses *misses)
+static const char *front_end_loss(const double *limits, const MissRates *misses)
 {
     const int limit = index_of_largest(limits, 0, FRONT_END_LIMITS);
     const int miss = index_of_largest(misses->fetch_slots, 0, G_N_ELEMENTS(misses->fetch_slots));
@@ -49,7 +49,7 @@ static const char *front_end_loss(const double *limits, const Misses *misses)
 const char *program_limit(const Answers *answers, int kernel)
 {
     const double *shares = answers->top_down + (size_t)kernel * SLOT_USES;
-    const Misses *misses = &answers->misses[kernel];
+    const MissRates *misses = &answers->misses[kernel];
     const SlotUse use = index_of_largest(shares, SLOT_RETIRING + 1, SLOT_USES);
     if (isnan(shares[use]))
         return "";

@@ -7,6 +7,25 @@ double *read_baseline_errors(Results *results, GError **error)
                              : g_new0(double, study->kernel_count);
 }
 
+/* Both runs of a recording have the same windows, so most of their errors cancel. What is left is
+ * the luck of how many of the slowed stretches were drawn, and its variance grows with the loss.
+ * The results file has no cycles by window, so this rule is fitted to sampled and whole runs. */
+static const double UNPAIRED_LOSS = 0.25; /* from which on nothing cancels */
+static const double LEAST_LOSS = 0.01;    /* a smaller one has the error of this */
+
+double error_of_loss(const Description *study, int kernel, SampledCycles baseline,
+                     SampledCycles point)
+{
+    if (baseline.cycles == point.cycles)
+        return 0;
+    if (isnan(baseline.error + point.error))
+        return NAN;
+    const double error = fmax(baseline.error, point.error);
+    const double loss = fmax(fabs(point.cycles / baseline.cycles - 1), LEAST_LOSS);
+    return description_is_recording(study, kernel) ? error * fmin(sqrt(loss / UNPAIRED_LOSS), 1)
+                                                   : error;
+}
+
 static Word size_of_error(double error)
 {
     Word word;

@@ -14,12 +14,13 @@
 /* Of each kernel's baseline; all 0 if the study samples nothing. Free with g_free. */
 double *read_baseline_errors(Results *results, GError **error);
 
-/* The error of a change from one figure to another of the same kernel. Both come from the same
- * windows, so their errors do not add up, and where they are equal nothing has changed. */
-static inline double error_of_change(double from, double from_error, double to, double to_error)
-{
-    return from == to ? 0 : isnan(from_error + to_error) ? NAN : fmax(from_error, to_error);
-}
+typedef struct {
+    double cycles, error;
+} SampledCycles;
+
+/* The error of a kernel's loss from its baseline to a point. */
+double error_of_loss(const Description *study, int kernel, SampledCycles baseline,
+                     SampledCycles point);
 
 /* Whether sampling alone could put the change on the other side of the limit. */
 static inline bool is_within_error(double change, double limit, double error)

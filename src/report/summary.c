@@ -8,13 +8,14 @@
 #include "report/columns.h"
 #include "report/cycles_table.h"
 #include "report/misses.h"
+#include "report/order.h"
 #include "report/sampling.h"
 #include "report/top_down.h"
 #include "report/wording.h"
 #include "report/work_table.h"
 
 /* A screen has 40 lines, one of which is the closing line of a sweep. */
-enum { MOST_LINES = 39, SMALL_SUITE = 12 };
+enum { MOST_LINES = 39, SMALL_SUITE = 12, FEW_AXES = 8 };
 
 typedef enum { KNEES, NOTES, EFFECTS, KERNELS, SLOTS, MISSES, WORK, WARNINGS, SECTIONS } Section;
 
@@ -48,43 +49,6 @@ static void print_heading(const Page *page, const char *title, int shown, int co
         print_wrapped(page->screen, 2, "%s (%d of %d; see show --all)", title, shown, count);
     else
         print_wrapped(page->screen, 2, "%s", title);
-}
-
-static int greater_key_first(gconstpointer a, gconstpointer b, gpointer keys)
-{
-    double left = ((double *)keys)[*(const int *)a], right = ((double *)keys)[*(const int *)b];
-    return isnan(left) || isnan(right) ? !isnan(right) - !isnan(left)
-                                       : (left < right) - (left > right);
-}
-
-/* The indices by falling key, NaN last. Equal keys keep their order. */
-static int *order_by(double *keys, int count)
-{
-    GArray *order = g_array_new(FALSE, FALSE, sizeof(int));
-    for (int i = 0; i < count; i++)
-        g_array_append_val(order, i);
-    g_array_sort_with_data(order, greater_key_first, keys);
-    return (int *)g_array_free(order, FALSE);
-}
-
-static int *axes_by_effect(const Answers *answers)
-{
-    int count = answers->study->axis_count;
-    g_autofree double *keys = g_new0(double, count);
-    for (int a = 0; a < count; a++)
-        if (answers->axes[a].shares)
-            keys[a] = answers->axes[a].shares[answers->suite].total.value;
-    return order_by(keys, count);
-}
-
-static int *kernels_by_spread(const Answers *answers)
-{
-    bool swept = answers->study->parameter_count > 0;
-    g_autofree double *keys = g_new(double, answers->suite);
-    for (int k = 0; k < answers->suite; k++)
-        keys[k] = answers->summaries[k].worst /
-                  (swept ? answers->summaries[k].best : answers->summaries[k].divisor);
-    return order_by(keys, answers->suite);
 }
 
 /* What is said of every kernel does not hold for one of weight 0. */
@@ -179,7 +143,7 @@ static void print_knees(const Page *page)
     columns_print(table, page->screen);
     if (marks.range_unexplained)
         print_wrapped(page->screen, 1,
-                      "  ? A value at the end of its swept range may lie beyond it");
+                      "  ? The sweep ends at this value, so the true one may lie beyond it");
 }
 
 /* For what is worked out from the suite's mean: "  ? call", or "". Interned. */
@@ -356,8 +320,8 @@ static void print_misses(const Page *page)
     if (shown == 0 || !tells_misses(page->answers))
         return;
     print_heading(page, "Misses in a thousand instructions, at the baseline", shown, count);
-    g_autoptr(Columns) table =
-        misses_table(page->answers, shown == count ? NULL : page->kernels, shown, !page->whole);
+    g_autofree int *order = shown == count ? NULL : kernels_by_misses(page->answers);
+    g_autoptr(Columns) table = misses_table(page->answers, order, shown, !page->whole);
     columns_print(table, page->screen);
 }
 
@@ -450,7 +414,8 @@ static void share_out_rows(Page *page)
     const struct {
         Section section;
         int least, most;
-    } wishes[] = {{SLOTS, 1, 3},
+    } wishes[] = {{KNEES, 4, axes <= FEW_AXES ? axes : 0},
+                  {SLOTS, 1, 3},
                   {MISSES, 1, 3},
                   {KERNELS, 4, kernels <= SMALL_SUITE ? kernels : SMALL_SUITE / 2},
                   {KNEES, 4, 6},
@@ -471,7 +436,8 @@ static void share_out_rows(Page *page)
     for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++) {
         Page wished = *page;
         int *rows = &wished.rows[wishes[i].section];
-        for (*rows = wishes[i].most; *rows >= wishes[i].least; --*rows) {
+        const int least = MAX(wishes[i].least, *rows + 1);
+        for (*rows = wishes[i].most; *rows >= least; --*rows) {
             if (fits_screen(wished)) {
                 *page = wished;
                 break;

@@ -38,7 +38,7 @@ Columns *top_down_table(const Answers *answers, const int *kernels, int count, b
     bool speculates = false;
     for (int k = 0; k < answers->suite; k++)
         speculates |= shares_of(answers, k)[SLOT_BAD_SPECULATION] > 0;
-    Columns *table = columns_new("lrrrrrRl", fit);
+    Columns *table = columns_new("lrrrrrRL", fit);
     columns_add(table, "kernel", "retiring", "front end", "bad speculation", "memory", "core", "",
                 "limited by");
     for (int i = 0; i < count; i++) {

@@ -233,12 +233,13 @@ def test_no_steady_state_is_a_doubt_where_it_occurs(sweep, run, tmp_path):
 
 @pytest.mark.parametrize("axis, words, saturation_words", [
     ("rob_size = 32..64 step 8", "nothing below 32", None),
-    ("rob_size = 8..24 step 8", "nothing above 24", "still gains at 24"),
+    ("rob_size = 8..24 step 8", None, "still gains at 24"),
     ("rob_size = 4, 8", "beyond 8", "still gains at 8"),
     ("prf.JFpuPRF = 2, unlimited", "above 2", "above 2"),
     ("store_queue = 1..4", None, None),
     ("noalias = no, yes", None, None),
     ("latency.load = 1..4", "nothing above 4", None),
+    ("latency.load = 4, 400", None, None),
 ])
 def test_a_knee_at_the_end_of_its_range(sweep, axis, words, saturation_words):
     knee = knee_of(sweep({}, axis, stock=["dot"], iterations="steady"))

@@ -2,6 +2,8 @@
 
 import json
 import os
+import pty
+import re
 import shutil
 import signal
 import subprocess
@@ -110,6 +112,57 @@ def test_a_knee_within_the_sampling_error_is_in_doubt(run, here, scope):
     of_knee, of_cheapest, _ = doubts(losses[1] + 1e-4, 8)
     assert "from 16 to 224" in of_knee[0] and of_cheapest
     assert doubts(losses[1] + 1e-4, "all")[:2] == ([], [])
+
+
+def test_a_small_loss_has_a_small_error(run, here):
+    """Both runs have the same windows, so an error above max_loss does not doubt every knee."""
+    run(write(here, "rob_size = 4, 200, 224"))
+    answers = answers_of(run)
+    loss, error = answers["parameters"][0]["curve"]["loss"][1], answers["suite"]["sampling_error"]
+    assert 0 < loss < 0.02 < error
+    error_of_loss = error * 2 * max(loss, 0.01) ** 0.5
+    for margin, is_doubted in (0.9, True), (1.1, False):
+        run("study.ini", "--force", f"--set=goal.max_loss={loss + margin * error_of_loss:%}")
+        answers = answers_of(run)
+        assert knee_of(answers, "rob_size")["smallest_safe"] == 200
+        assert bool(knee_of(answers, "rob_size")["doubts"]) == is_doubted
+        assert ("sort: its margin" in str(answers["cheapest_doubts"])) == is_doubted
+
+
+def test_one_screen_has_the_knee_of_each_of_a_few_axes(run, here, recorded):
+    for name in "abcd":
+        shutil.copy(recorded / "later.trace", here / f"{name}.trace")
+    axes = "rob_size load_queue store_queue retire_width dispatch_width l1d.size l2.size l3.size"
+    text = run(write(here, "\n".join(f"{axis} = 50%, 100%" for axis in axes.split()),
+                     kernels="files = *.trace\nwindows = 2",
+                     more="[design]\nmethod = search\nsamples = 4")).stdout
+    knees = text.split("\n\n")[1]
+    assert all(f"\n  {axis} " in knees for axis in axes.split()) and len(text.splitlines()) <= 40
+
+
+@pytest.mark.slow
+def test_a_search_simulates_a_recording_once_at_each_point(run, here):
+    def seconds(method):
+        before = os.times().children_user
+        run(write(here, "retire_width = 1..4\ndispatch_width = 1..4", more=f"[design]\n{method}",
+                  kernels="files = sort.trace\nwindows = all"), "--force", "-j1")
+        return os.times().children_user - before
+
+    assert any(seconds("method = search") < 1.4 * seconds("method = grid") for _ in range(3))
+
+
+def test_progress_is_that_of_the_recordings(program, here):
+    """The loops' simulations would make a run seem to have far more left than it has."""
+    study = write(here, "dispatch_width = 1..4\nretire_width = 1..2", more="curves = no",
+                  kernels=f"files = sort.trace, {KERNELS}/skylake/*.s\nwindows = all")
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([program, study, "-j1"], cwd=here, stderr=theirs,
+                          env={**os.environ, "TERM": "xterm"}) as process:
+        os.close(theirs)
+        shown = os.read(ours, 9999)
+        process.kill()
+    os.close(ours)
+    assert int(re.search(rb"(\d+)%, ", shown)[1]) == 100 // 9  # of 8 points and the baseline
 
 
 def test_a_value_that_loses_nothing_is_not_in_doubt(run, here):
