@@ -6,7 +6,8 @@ import math
 import re
 from collections.abc import Mapping
 from ctypes import c_char_p
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -103,6 +104,12 @@ class Study:
         self._handle = call(library().mca_study_open, make_config(*self._arguments))
         self.kernels = decode_all(library().mca_study_kernels(self._handle))
         self.warnings = decode_all(library().mca_study_warnings(self._handle))
+
+    @cached_property
+    def baseline(self) -> Mapping[str, float]:
+        """The baseline's value of each parameter, with math.inf for no limit."""
+        result = self.evaluate()
+        return MappingProxyType(dict(zip(result["parameter"], result["baseline_value"].tolist())))
 
     def evaluate(self, points: Mapping[str, ArrayLike] | None = None) -> Result:
         """Simulates every kernel at every point. Nothing is written, and Ctrl-C stops it.

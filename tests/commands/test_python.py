@@ -392,3 +392,10 @@ def test_the_work_of_each_kernel_is_a_variable(package):
     result = package.Study(cpu="btver2", files=[KERNELS / "btver2/daxpy.s"]).evaluate({})
     assert [list(result[name]) for name in ("elements", "flops", "bytes_loaded", "bytes_stored")] \
         == [[16], [32], [256], [128]]
+
+
+def test_a_study_gives_its_baseline(package):
+    study = package.Study(cpu="btver2", files=FILES, rob_size=96)
+    names = "rob_size", "dispatch_width", "register_file_size"
+    assert [study.baseline[name] for name in names] == [96, 2, math.inf]
+    assert pickle.loads(pickle.dumps(study)).baseline == study.baseline
