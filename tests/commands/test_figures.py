@@ -117,7 +117,8 @@ def check_page(page):
     for tag, attributes in page.tags:
         assert tag != "script" and "onerror" not in attributes
         assert attributes.get("src", attributes.get("href", "#")).startswith(("#", "data:"))
-    for words in (ODD_NAME, CONFIG, "vmulps", "can shrink from 72", "LLVM 22"):
+    for words in (ODD_NAME, CONFIG, "vmulps", "can shrink from 72", "LLVM 22",
+                  "dispatch_width cannot shrink to the next swept value, 1,"):
         assert words in page.text
     assert "mc:" not in page.text
 

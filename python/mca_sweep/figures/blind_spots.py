@@ -9,8 +9,7 @@ FRONT_END_WIDTHS = ("fetch_bytes", "predecode_width", "decode_width", "complex_d
                     "decoder_uops", "uop_cache_width", "taken_branches")
 
 EVERY_LOAD_HITS = "Caches and memory: every load hits the first-level cache."
-MEMORY_SYSTEM = ("Of the memory system: address translation, other cores, and the banks and rows "
-                 "of memory.")
+MEMORY_SYSTEM = "Address translation, other cores, and the banks and rows of main memory."
 
 
 def values_of(study: Study, name: str, stock: float) -> set[float]:
@@ -53,7 +52,7 @@ def blind_spots(study: Study) -> Iterator[str]:
         yield from recorded_blind_spots(study)
     if not all(recorded):
         for text in loop_blind_spots(study):
-            yield f"In loops. {text}" if any(recorded) else text
+            yield f"In loops, {text[0].lower()}{text[1:]}" if any(recorded) else text
 
 
 def has_caches(study: Study) -> bool:

@@ -262,7 +262,7 @@ def block_diagram(study: Study) -> Drawing | None:
                   ["Instructions flow from the top down. Each port lists the kinds of work that it "
                    "takes.", "A heavy border marks what the study varies." * any(
                        swept.intersection(block.parameters) for block in layout.blocks),
-                   f"storage_bits = {machine['storage_bits']:,.0f}, which is no area."
+                   f"Its storage_bits, {machine['storage_bits']:,.0f}, are not a measure of area."
                    * bool(machine["storage_bits"])], height + LINE * len(below) + MARGIN - 0.3)
     axes = sheet.axes(0, LINE * len(below) + MARGIN, WIDTH, height)
     axes.set(xlim=(0, WIDTH), ylim=(height - MARGIN / 2, -MARGIN / 2))

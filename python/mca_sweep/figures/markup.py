@@ -37,8 +37,8 @@ def folded(summary: str, *children: str) -> Markup:
     return tag("details", tag("summary", summary), *children)
 
 
-def doubt_note(doubts: list[str], subject: str = "") -> str:
-    return tag("span", subject, doubts_text(doubts), class_="doubt") if doubts else ""
+def doubt_note(doubts: list[str], opening: str = "In doubt") -> str:
+    return tag("span", doubts_text(doubts, opening), class_="doubt") if doubts else ""
 
 
 def doubt_mark(doubts: list[str]) -> str:

@@ -12,7 +12,8 @@ from .style import BLUE, PURPLE, Drawing, Sheet
 from .wording import shortened
 
 TITLE = "Misses in a thousand instructions, at the baseline"
-MEANING = "These are demand misses: a line that the prefetcher has asked for is none."
+MEANING = ("Lines that the prefetcher asks for are not counted as misses, though a program may "
+           "still wait for them.")
 
 
 def rates_of(outcome: Outcome) -> dict[str, float | None]:

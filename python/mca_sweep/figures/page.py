@@ -102,7 +102,8 @@ def knee_item(study: Study, axis: Parameter) -> Markup:
     baseline = f"The baseline is {setting_text(axis, axis['baseline'])}. "
     return tag("li", tag("strong", text, ". "),
                baseline * (axis["baseline"] is not None), cause_text(axis, knee, study.judges_mean),
-               saturation, doubt_note(knee["doubts"]), doubt_note(untold, "Saturation. "))
+               saturation, doubt_note(knee["doubts"]),
+               doubt_note(untold, "Where it saturates is in doubt"))
 
 
 def knee_answers(study: Study) -> Iterator[Markup]:
@@ -185,7 +186,7 @@ def answers_section(study: Study) -> Iterator[Markup]:
                 [outcome_row(answers["suite"], "")] * (len(study.names) > 1))
     if len(study.names) > 1 and answers["suite"]["doubts"]:
         yield tag("p", doubt_note(answers["suite"]["doubts"],
-                                  "The mean, and the shares and the front that come from it. "))
+                                  "The mean is in doubt, and so are the shares and the front"))
     yield from top_down_answers(study, kernels)
     yield from misses_answers(study, kernels)
     yield tag("p", study.kernels_note(kernels), class_="note")

@@ -102,8 +102,8 @@ def safe_text(parameter: Parameter, knee: Knee) -> str:
     return f"{'≤' if parameter['is_delay'] else '≥'} {setting_text(parameter, safe)}"
 
 
-def doubts_text(doubts: list[str]) -> str:
-    return f"In doubt: {'; '.join(doubts)}." if doubts else ""
+def doubts_text(doubts: list[str], opening: str = "In doubt") -> str:
+    return f"{opening}: {'; '.join(doubts)}." if doubts else ""
 
 
 def cause_text(parameter: Parameter, knee: Knee, of_mean: bool) -> str:
@@ -143,5 +143,9 @@ def knee_text(parameter: Parameter, knee: Knee, max_loss: float, of_mean: bool,
                 f"{setting_text(parameter, safe)} before {some} loses {limit}")
     if safe == "unlimited":
         return f"No finite swept value of {name} keeps {every} within {limit}"
+    if safe == baseline:
+        return (f"{name} cannot {verb} to the next swept value, "
+                f"{setting_text(parameter, knee['set_by']['value'])}, and keep {every} within "
+                f"{limit}")
     return (f"Of the swept values of {name}, those of {bound} {setting_text(parameter, safe)} "
             f"keep {every} within {limit}")
