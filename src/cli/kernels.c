@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/hot_loops.h"
+#include "cli/variants.h"
 #include "kernel/hot_loops.h"
 #include "model/role.h"
 #include "report/columns.h"
@@ -88,19 +89,6 @@ static void print_work(const GPtrArray *kernels)
                     value_word(work->bytes_stored).text, role_name(kernel), place);
     }
     columns_print(table, screen_of(stdout));
-}
-
-/* Cuts each "NAME=FLAGS" in two. */
-static bool read_variants(char **words, GArray *variants, GError **error)
-{
-    for (; words && *words; words++) {
-        char *equals = strchr(*words, '=');
-        if (!equals || equals == *words)
-            return fail(error, ERROR_USAGE, "--variant %s: write it as NAME=FLAGS", *words);
-        *equals = '\0';
-        g_array_append_vals(variants, &(Variant){*words, equals + 1}, 1);
-    }
-    return true;
 }
 
 static bool list_kernels(const KernelsRequest *request, const char *const *paths, GError **error)

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/delivery.h"
 #include "cli/progress.h"
+#include "cli/variants.h"
 #include "kernel/load.h"
 #include "measure/loop.h"
 #include "measure/prediction.h"
@@ -20,6 +21,7 @@ typedef struct {
     char *model;
     char **overlays;
     LoadOptions loading;
+    char **variants;
     char **opcodes;
     char *mode;
     gboolean loop;
@@ -242,8 +244,9 @@ static bool check_config_request(const MeasureRequest *request, GError **error)
 {
     const LoadOptions *loading = &request->loading;
     for (char **file = request->files; *file; file++)
-        if (is_config(*file) && (request->files[1] || request->overlays || loading->select ||
-                                 loading->syntax || loading->compiler || loading->cflags))
+        if (is_config(*file) &&
+            (request->files[1] || request->overlays || loading->select || loading->syntax ||
+             loading->compiler || loading->cflags || loading->variant_count))
             return fail(error, ERROR_USAGE,
                         "%s is a config, which names its own kernels and overlays; give it alone, "
                         "or give kernel files and --overlay",
@@ -402,12 +405,19 @@ bool measure_command(int argc, char **argv, GError **error)
         {"compiler", 0, 0, G_OPTION_ARG_STRING, &request.loading.compiler, "For sources",
          "COMMAND"},
         {"cflags", 0, 0, G_OPTION_ARG_STRING, &request.loading.cflags, "Its flags", "FLAGS"},
+        {"variant", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.variants,
+         "Compile with more flags, as in rank; may be repeated", "NAME=FLAGS"},
         {0}};
     if (!parse_options(&argc, &argv, "FILE... | CONFIG.ini",
                        "Times kernels on this host (x86-64 Linux), and prints their cycles per\n"
                        "iteration beside the model's as CSV, which fit reads.",
                        options, error))
         return false;
+    g_autoptr(GArray) variants = g_array_new(FALSE, FALSE, sizeof(Variant));
+    if (!read_variants(request.variants, variants, error))
+        return false;
+    request.loading.variants = (const Variant *)variants->data;
+    request.loading.variant_count = (int)variants->len;
     request.files = argv + 1;
     return run_request(&request, error);
 }

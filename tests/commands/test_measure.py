@@ -187,6 +187,15 @@ def test_a_config_brings_its_variants_and_its_overlay(run, tmp_path):
         assert "this is an input" in run("measure", "study.ini", "-o", name, status=2).stderr
 
 
+def test_variants_can_be_given_as_to_rank(run, tmp_path):
+    (tmp_path / "k.c").write_text("long f(long x, long n) { while (n--) x *= STEP; return x; }\n")
+    timed = run("measure", "k.c", "--cflags=-O1", "--variant=square=-DSTEP=x",
+                "--variant=fixed=-DSTEP=1234567", *BRIEF)
+    assert [row["kernel"] for row in csv.DictReader(timed.stdout.splitlines())] == [
+        "k:f:1@square", "k:f:1@fixed"]
+    assert "NAME=FLAGS" in run("measure", "k.c", "--variant=-O2", status=2).stderr
+
+
 def test_a_row_says_when_it_is_not_steady(run, tmp_path):
     (tmp_path / "k.s").write_text("imul %rax, %rax\n")
     result = run(*MEASURE, "k.s", "--time-limit", "0.016", status=None)
