@@ -11,12 +11,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from accuracy import Bench, errors_of, time_loops
 from harness import ROOT, print_table
 from programs import ENVIRONMENT, Program, real_programs, write_inputs
 from recordings import record
+from stencil import report_stencils
 
 MODELS = ["llvm", "hardware", "calibrated"]
 REPEATS = 10
@@ -100,15 +102,21 @@ def user_seconds(runs: list[tuple[float, float]]) -> float:
     return min(totals) * sum(user for user, _ in runs) / sum(totals)
 
 
-def measure_cycles(programs: list[Program], folder: Path, rounds: int) -> dict[str, float]:
-    """The programs take turns, so that a busy spell costs each one run."""
+def build_clock(folder: Path) -> Callable[[], float]:
+    """Returns a function that measures the cycles in a second."""
     clock = folder / "clock"
     subprocess.run(["gcc", "-O2", "-xc", "-o", clock, "-"], input=CLOCK_SOURCE, text=True,
                    check=True)
+    return lambda: float(subprocess.check_output([clock]))
+
+
+def measure_cycles(programs: list[Program], folder: Path, rounds: int) -> dict[str, float]:
+    """The programs take turns, so that a busy spell costs each one run."""
+    clock_rate = build_clock(folder)
     runs: dict[str, list[tuple[float, float]]] = {program.name: [] for program in programs}
     rates = []
     for _ in range(rounds):
-        rates.append(float(subprocess.check_output([clock])))
+        rates.append(clock_rate())
         for program in programs:
             runs[program.name].append(time_once(program, folder))
     rate = statistics.median(rates)
@@ -154,7 +162,7 @@ def main() -> None:
                         help="judge this one, and do not calibrate")
     parser.add_argument("--cpu", default="native",
                         help="start from this model, as if LLVM had borrowed it for the host")
-    parser.add_argument("--only", choices=["repeats", "loops", "programs"])
+    parser.add_argument("--only", choices=["repeats", "loops", "stencils", "programs"])
     parser.add_argument("--timings", type=int, default=2, metavar="N",
                         help="timings of each loop, of which the least counts (2)")
     parser.add_argument("--rounds", type=int, default=100, metavar="N",
@@ -175,6 +183,8 @@ def main() -> None:
                            check=True)
         if options.only in (None, "loops"):
             report_loops(bench, options.cpu, overlay, options.timings)
+        if options.only in (None, "stencils"):
+            report_stencils(bench, options.cpu, overlay, build_clock(folder))
         if options.only in (None, "programs"):
             report_programs(bench, options.cpu, overlay, options.rounds)
 
