@@ -11,6 +11,7 @@ dependencies:
   - ninja
   - pkg-config
   - llvmdev=22
+  - clang-22 # compiles C kernels for every CPU
   - hdf5=1.14=nompi*
   - gsl
   - glib>=2.68

@@ -72,10 +72,17 @@ static bool refuses_cpu(const char *messages)
                    first);
 }
 
+/* gcc for x86 says this when it is given the flag of another architecture. */
+static bool is_for_x86_only(const char *messages)
+{
+    return matches("-mcpu=\\S* is deprecated", messages) &&
+           matches("bad value .*-mtune=", messages);
+}
+
 /* For the failures that are not the source's fault. */
 static const char *advice_on(Language language, const char *compiler, const char *messages)
 {
-    if (refuses_cpu(messages) && !strstr(compiler, "lang"))
+    if ((refuses_cpu(messages) && !strstr(compiler, "lang")) || is_for_x86_only(messages))
         return language == LANGUAGE_FORTRAN ? "\nWith compiler = flang-22, every CPU is known."
                                             : "\nInstall clang-22, which knows every CPU.";
     if (strstr(messages, "annot open module file") || strstr(messages, "annot parse module file"))
@@ -95,6 +102,8 @@ static const char *advice_on(Language language, const char *compiler, const char
 
 static const char *cause_of(const char *messages)
 {
+    if (is_for_x86_only(messages))
+        return "the compiler makes code only for x86; name a cross compiler";
     if (refuses_cpu(messages))
         return "the compiler does not know this CPU for this target; name one that it knows with "
                "-march or -mcpu in cflags";

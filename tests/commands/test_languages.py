@@ -1,5 +1,6 @@
 """Fortran, Rust, LLVM IR and preprocessed assembly as sources."""
 
+import platform
 import shutil
 import subprocess
 
@@ -198,3 +199,11 @@ def test_comments_that_resemble_directives(kernels):
     assert kernels({"k.s": "# if it is odd\n# define nothing\ninc %r8\n"}) == {"k": ["incq"]}
     assert not kernels.result.stderr
     assert kernels({"k.s": '#include "missing.h"\ninc %r8\n'}) == {"k": ["incq"]}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs a gcc for x86")
+def test_a_compiler_for_another_architecture_is_named_as_the_cause(run, tmp_path):
+    (tmp_path / "k.c").write_text("void f(int *a, int n) { while (n--) a[n]++; }\n")
+    refusal = run("kernels", "--cpu=neoverse-v2", "--compiler=x86_64-linux-gnu-gcc", "k.c",
+                  status=2).stderr
+    assert "makes code only for x86" in refusal and "Install clang-22" in refusal
