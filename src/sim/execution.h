@@ -75,7 +75,7 @@ HOT void occupy_available_units(Simulator *simulator, const Op *op)
         hold_long(simulator, (free ^ units->free) & hold->fields, hold->cycles);
     for (const Notice *notice = claims->notices; notice; notice = notice->next)
         selector_notice(notice->selector, notice->member);
-    for (const PortClaim *claim = claims->ports; claim; claim = claim->next) {
+    for (const PortClaim *claim = &claims->ports; claim && claim->group; claim = claim->next) {
         const UnitMask port = units_take_port(units, claim);
         count_chosen_unit(&simulator->counters, port, claim->cycles);
         if (RARELY(claim->cycles != 1))

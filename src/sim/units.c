@@ -182,14 +182,13 @@ static bool is_among_ports(const Units *units, const Claim *claim)
 
 static void find_port_claims(const Units *units, Arena *arena, Claims *claims)
 {
-    for (PortClaim **port = &claims->ports;
-         !claims->open_overlap && claims->open != claims->open_end &&
-         is_among_ports(units, claims->open);
-         port = &(*port)->next) {
-        const Claim *claim = claims->open++;
-        *port = ARENA_ARRAY(arena, PortClaim, 1);
-        **port = (PortClaim){claim->group, ~bit(claim->group - units->selectors),
-                             .cycles = claim->cycles};
+    PortClaim *last = NULL;
+    for (; !claims->open_overlap && claims->open != claims->open_end &&
+           is_among_ports(units, claims->open);
+         claims->open++) {
+        Selector *group = claims->open->group;
+        last = last ? (last->next = ARENA_ARRAY(arena, PortClaim, 1)) : &claims->ports;
+        *last = (PortClaim){group, ~bit(group - units->selectors), .cycles = claims->open->cycles};
     }
     if (claims->open == claims->open_end)
         claims->open = NULL;

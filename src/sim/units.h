@@ -72,7 +72,7 @@ typedef struct {
         plain; /* the lowest bit of the field of each resource that is not chosen from a group */
     LongHold *long_holds;
     Notice *notices;
-    PortClaim *ports;
+    PortClaim ports;   /* the first, which has no group if there are none */
     const Claim *open; /* the rest, or NULL */
     const Claim *open_end;
     bool open_overlap;

@@ -50,26 +50,18 @@ HOT Vector vector_max(Vector a, Vector b)
 #endif
 }
 
-/* A bit for each narrow structure; in a general build, only whether there is any. */
-typedef unsigned StructureSet;
-
-HOT StructureSet structures_above(const Simulator *simulator, const Vector *a, const Vector *b)
+/* For the result of a comparison. */
+HOT bool vector_any(Vector a)
 {
-#if defined(__AVX2__) && !GENERAL
-    (void)simulator;
-    const __m256i above = (__m256i)(a[0] > b[0]);
-    return (StructureSet)_mm_movemask_epi8(
-        _mm_packs_epi16(_mm256_castsi256_si128(above), _mm256_extracti128_si256(above, 1)));
-#elif defined(__SSE2__) && !GENERAL
-    (void)simulator;
-    return (StructureSet)_mm_movemask_epi8(
-        _mm_packs_epi16((__m128i)(a[0] > b[0]), (__m128i)(a[1] > b[1])));
+#if defined(__AVX2__)
+    return _mm256_movemask_epi8((__m256i)a);
+#elif defined(__SSE2__)
+    return _mm_movemask_epi8((__m128i)a);
 #else
-    StructureSet set = 0;
-    for (int structure = 0; structure < vector_count(simulator) * FILLS_PER_VECTOR; structure++)
-        set |= (StructureSet)(((const Fill *)a)[structure] > ((const Fill *)b)[structure])
-               << (GENERAL ? 0 : structure);
-    return set;
+    Fill any = 0;
+    for (int lane = 0; lane < FILLS_PER_VECTOR; lane++)
+        any |= a[lane];
+    return any;
 #endif
 }
 
@@ -99,30 +91,38 @@ static inline void capacity_start(Simulator *simulator)
     }
 }
 
-/* The structures that lack room. Also records how large each would have to be for the op
+/* Whether any structure lacks room. Also records how large each would have to be for the op
  * to fit unclamped. */
-HOT StructureSet capacity_check(Simulator *simulator, const Op *op)
+HOT bool capacity_is_short(Simulator *simulator, const Op *op)
 {
     const Vector *used = (const Vector *)FILLS(simulator->used);
     Vector *need = (Vector *)FILLS(simulator->need);
-    const StructureSet full = structures_above(simulator, used, table_of(op, CAPACITY_ROOM));
-    for (int v = 0; v < vector_count(simulator); v++)
+    Vector full = {0};
+    for (int v = 0; v < vector_count(simulator); v++) {
+        full |= used[v] > table_of(op, CAPACITY_ROOM)[v];
         need[v] = vector_max(need[v], used[v] + table_of(op, CAPACITY_DEMAND)[v]);
-    return full;
+    }
+    return vector_any(full);
 }
 
 /* A bit for each Stall. */
-HOT uint64_t failed_checks(const Simulator *simulator, const Op *op, StructureSet full)
+HOT uint64_t failed_checks(const Simulator *simulator, const Op *op)
 {
     const Plan *plan = &simulator->plan;
-    if (!GENERAL)
-        return plan->stalls_of_set[0][full & 255] | plan->stalls_of_set[1][full >> 8];
+#if defined(__SSE2__) && !GENERAL
+    const __m128i *used = (const __m128i *)simulator->used.narrow;
+    const __m128i *room = (const __m128i *)op->narrow[CAPACITY_ROOM];
+    const unsigned full = (unsigned)_mm_movemask_epi8(
+        _mm_packs_epi16(_mm_cmpgt_epi16(used[0], room[0]), _mm_cmpgt_epi16(used[1], room[1])));
+    return plan->stalls_of_set[0][full & 255] | plan->stalls_of_set[1][full >> 8];
+#else
     uint64_t failed = 0;
     for (int structure = 0; structure < plan->structure_count; structure++)
         failed |=
             (uint64_t)(FILLS(simulator->used)[structure] > FILLS(*op)[CAPACITY_ROOM][structure])
             << plan->stall_of[structure];
     return failed;
+#endif
 }
 
 HOT void capacity_take(Simulator *simulator, const Op *op)

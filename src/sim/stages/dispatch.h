@@ -166,10 +166,9 @@ HOT Dispatched dispatch(Simulator *simulator, Features features)
                 break;
         }
         const bool held = GENERAL && op->holds & state->held;
-        const StructureSet full = capacity_check(simulator, op);
-        if (full || held) {
-            const uint64_t failed =
-                failed_checks(simulator, op, full) | (uint64_t)held << STALL_DISPATCH_GROUP;
+        if (capacity_is_short(simulator, op) || held) {
+            const uint64_t failed = failed_checks(simulator, op) | (uint64_t)held
+                                                                       << STALL_DISPATCH_GROUP;
             return (Dispatched){.slots = simulator->width - left,
                                 .failed = stall(simulator, failed)};
         }

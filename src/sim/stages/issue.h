@@ -72,11 +72,6 @@ HOT bool can_issue(Simulator *simulator, Features features)
     return candidates != 0;
 }
 
-HOT RobEntry *either(bool condition, RobEntry *a, RobEntry *b)
-{
-    return (RobEntry *)((char *)b + (((char *)a - (char *)b) & (int64_t)mask_if(condition)));
-}
-
 /* Of the ready instances whose units are available, takes the first: see RANK_SHIFT. */
 HOT RobEntry *select_next(Simulator *simulator, Features features)
 {
@@ -89,12 +84,8 @@ HOT RobEntry *select_next(Simulator *simulator, Features features)
             best = queues[__builtin_ctzll(classes)].next;
             classes &= classes - 1;
         }
-        int64_t lowest = best ? best->priority : 0;
-        FOR_EACH_BIT (place, classes) {
-            RobEntry *other = queues[place].next;
-            best = either(other->priority < lowest, other, best);
-            lowest = smaller(lowest, other->priority);
-        }
+        FOR_EACH_BIT (place, classes)
+            best = queues[place].next->priority < best->priority ? queues[place].next : best;
     }
     if (!best)
         return NULL;
