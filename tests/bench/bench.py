@@ -127,11 +127,14 @@ class Bench:
 
     def host_instructions(self, workload: Workload) -> float:
         """For each simulated one, by Callgrind. Start-up drops out of the difference."""
+        stripped = str(self.folder / "stripped")  # Valgrind cannot read LLVM's debug information.
+        timed(["objcopy", "--strip-debug", self.program, stripped])
+
         def counts(points: int) -> tuple[int, int]:
             path = self.folder / f"counted{points}.h5"
             path.unlink(missing_ok=True)
             output = timed(["valgrind", "--tool=callgrind", f"--callgrind-out-file={os.devnull}",
-                            self.program, str(workload.config), "-o", str(path), "-q", "-j1",
+                            stripped, str(workload.config), "-o", str(path), "-q", "-j1",
                             *BARE, "--set", f"design.samples={points}"]).output
             (host,) = re.findall(r"Collected : (\d+)", output)
             return int(host), points * Results(path).instructions_a_point

@@ -19,6 +19,7 @@ from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 
 from harness import ROOT, print_table
+from losses import report_losses
 from programs import ENVIRONMENT, Program, real_programs, write_inputs
 from replays import CACHEGRIND_CACHES, Replayer, Run, report_sweep
 
@@ -170,7 +171,8 @@ def main() -> None:
                         help="leave the recordings here, and use those that are here already")
     parser.add_argument("--cpu", default="znver4", metavar="A,B", help="to replay on (znver4)")
     parser.add_argument("--tables", default="misses,replay,sweep", metavar="A,B",
-                        help="those to make after that of recording (misses,replay,sweep)")
+                        help="those to make after that of recording: misses,replay,sweep, "
+                        "which is the default, and losses")
     arguments = parser.parse_args()
     programs = [program for program in real_programs() if arguments.only in program.name]
     if not programs:
@@ -189,6 +191,8 @@ def main() -> None:
             report("Misses, with Cachegrind's caches", MISS_COLUMNS, cases)
         for cpu in cpus if "replay" in arguments.tables else []:
             report_replays(replayer, cpu, cases)
+        for cpu in cpus if "losses" in arguments.tables else []:
+            report_losses(replayer, cpu, [case.trace for case in cases])
         if "sweep" in arguments.tables:
             report_sweep(replayer, cpus[0], min(
                 cases, key=lambda case: abs(case.recorded["instructions"] - 150e6)).trace)
