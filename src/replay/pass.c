@@ -1,5 +1,7 @@
 #include "replay/pass.h"
 
+#include <string.h>
+
 #include "sim/warming/branch_predictor.h"
 
 /* An entry of the micro-op cache begins at a taken branch's target, or where the last one ended. */
@@ -21,6 +23,7 @@ struct Pass {
     Mechanisms geometry;
     PassScope scope;
     StepFacts *facts;
+    Executed *executed; /* by site */
     SiteEvents *sites;
     const StopFlag *stop;
     Failure failure;
@@ -62,6 +65,19 @@ static StepFacts facts_of(const Kernel *kernel, const RecordedStep *step)
     return facts;
 }
 
+static Executed *describe_sites(const Program *program)
+{
+    const Recording *recording = program->recording;
+    Executed *executed = g_new(Executed, program->first_sites[recording->block_count]);
+    for (uint32_t b = 0, site = 0; b < recording->block_count; b++) {
+        const CodeBlock *block = &recording->blocks[b];
+        uint64_t address = block->address;
+        for (uint32_t i = 0; i < block->count; address += block->lengths[i++], site++)
+            executed[site] = (Executed){program->instructions[site], .address = (uint8_t)address};
+    }
+    return executed;
+}
+
 Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, PassScope scope, SiteEvents *sites,
                const StopFlag *stop)
 {
@@ -72,6 +88,7 @@ Pass *pass_new(const Kernel *kernel, const Mechanisms *geometry, PassScope scope
                    .geometry = *geometry,
                    .scope = scope,
                    .facts = g_new(StepFacts, recording->step_count),
+                   .executed = describe_sites(kernel->program),
                    .sites = sites,
                    .stop = stop,
                    .reader = chunk_reader_new(recording, NULL),
@@ -96,6 +113,7 @@ void pass_free(Pass *pass)
     hierarchy_clear(&pass->hierarchy);
     branch_predictor_clear(&pass->predictor);
     g_free(pass->uop_cache.entries);
+    g_free(pass->executed);
     g_free(pass->facts);
     g_free(pass);
 }
@@ -193,16 +211,13 @@ HOT void fetch_block(Pass *pass, const StepFacts *step)
 static void write_instructions(const Pass *pass, const StepFacts *step, bool is_target,
                                DetailedWindow *window)
 {
-    const Program *program = pass->program;
-    const uint8_t *lengths = program->recording->blocks[step->block].lengths;
-    const uint32_t first_site = program->first_sites[step->block];
-    uint64_t address = step->address;
-    for (uint32_t i = 0; i < step->count; address += lengths[i++]) {
-        if (window->sites)
-            window->sites[window->path.count] = first_site + i;
-        window->path.executed[window->path.count++] = (Executed){
-            program->instructions[first_site + i], is_target && i == 0, (uint8_t)address};
-    }
+    const uint32_t first_site = pass->program->first_sites[step->block];
+    Executed *executed = window->path.executed + window->path.count;
+    memcpy(executed, pass->executed + first_site, step->count * sizeof *executed);
+    executed->is_target = is_target;
+    for (uint32_t i = 0; window->sites && i < step->count; i++)
+        window->sites[window->path.count + i] = first_site + i;
+    window->path.count += step->count;
 }
 
 static void charge_misses(SiteEvents *site, const CacheCounts *before, const CacheCounts *after)
