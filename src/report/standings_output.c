@@ -138,10 +138,13 @@ static void print_details(const Standings *standings, int index, FILE *out)
         print_wrapped(screen_of(out), G_MAXINT, "  ? %s", shared);
 }
 
-/* Why the margin over the runner-up may not be real; or NULL. */
+/* Why the tie, or the margin over the runner-up, may not be real; or NULL. */
 static const char *doubt_of_margin(const Standings *standings, int entrant, const Podium *podium)
 {
     const int best = g_array_index(podium->best, int, 0);
+    if (podium->best->len > 1 && waits_for_memory(standings, entrant, best))
+        return "they tie because they move the same bytes from memory; a chip may still favour "
+               "one, so time them";
     if (podium->runner_up == NOWHERE)
         return NULL;
     if (waits_for_memory(standings, entrant, best))

@@ -109,3 +109,10 @@ def test_a_winner_whose_vectors_cannot_all_be_aligned_is_doubted(run: Any, tmp_p
     call = ["rank", "--cpu=skylake", "--variant=O1=-O1", "--variant=O3=-O3", "k.c"]
     assert "must cross cache lines" in run(*call, "--select=five").stdout
     assert "must cross cache lines" not in run(*call, "--select=apart").stdout
+
+
+def test_a_tie_in_memory_is_doubted(run: Any, tmp_path: Path) -> None:
+    (tmp_path / "k.c").write_text(C)
+    call = ["rank", "--cpu=skylake", "--variant=a=-O3", "--variant=b=-O3", "--select=apart", "k.c"]
+    assert "tie because they move the same bytes" in run(*call, *IN_BYTES).stdout
+    assert "tie because" not in run(*call).stdout
