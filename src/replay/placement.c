@@ -19,9 +19,9 @@ enum {
 
 /* The run is cut into equal cells, each of which has room for one window. */
 typedef struct Survey {
-    uint32_t chunks_taken;
+    uint32_t chunks_taken; /* by some thread, which will finish them even if it is asked to stop */
     uint32_t chunks_done;
-    bool is_unreadable;
+    bool has_gap; /* a chunk could not be read */
     int64_t cell_length;
     int64_t cell_count;
     int64_t total;
@@ -115,8 +115,10 @@ static Survey *survey_new(const Program *program)
     return survey;
 }
 
-/* Chunks are surveyed in order, but several threads can decode theirs at once. */
-static void survey_next_chunk(Program *program, ChunkReader *reader)
+/* Chunks are surveyed in order and under the program's lock, but several threads can decode theirs
+ * at once. A survey with a gap is dropped by the last to leave it, so that a later call tries
+ * afresh. */
+static Failure survey_next_chunk(Program *program, ChunkReader *reader)
 {
     Survey *survey = program->survey;
     const uint32_t index = survey->chunks_taken++;
@@ -126,14 +128,17 @@ static void survey_next_chunk(Program *program, ChunkReader *reader)
     g_mutex_lock(&program->lock);
     while (survey->chunks_done < index)
         g_cond_wait(&program->surveyed, &program->lock);
-    survey->is_unreadable |= !is_read;
-    if (is_read)
+    survey->chunks_done++;
+    survey->has_gap |= !is_read;
+    const bool fails = survey->has_gap;
+    if (!fails)
         survey_chunk(survey, program->recording, &chunk);
-    if (++survey->chunks_done == program->recording->chunk_count && !survey->is_unreadable) {
+    if (!fails && survey->chunks_done == program->recording->chunk_count)
         program->placements = draw_cells(survey, sampled_windows(program));
+    if (program->placements || (fails && survey->chunks_done == survey->chunks_taken))
         g_clear_pointer(&program->survey, g_free);
-    }
     g_cond_broadcast(&program->surveyed);
+    return fails ? FAILURE_UNREADABLE : FAILURE_NONE;
 }
 
 const GArray *place_windows(Program *program, const StopFlag *stop, Failure *failure)
@@ -142,15 +147,16 @@ const GArray *place_windows(Program *program, const StopFlag *stop, Failure *fai
     if (program->placements)
         return program->placements;
     g_autoptr(ChunkReader) reader = chunk_reader_new(program->recording, NULL);
-    if (!program->survey)
-        program->survey = survey_new(program);
     while (!program->placements && !*failure) {
+        if (!program->survey)
+            program->survey = survey_new(program);
+        const Survey *survey = program->survey;
         if (stop && *stop)
             *failure = FAILURE_STOPPED;
-        else if (!reader || program->survey->is_unreadable)
+        else if (!reader || survey->has_gap)
             *failure = FAILURE_UNREADABLE;
-        else if (program->survey->chunks_taken < program->recording->chunk_count)
-            survey_next_chunk(program, reader);
+        else if (survey->chunks_taken < program->recording->chunk_count)
+            *failure = survey_next_chunk(program, reader);
         else
             g_cond_wait(&program->surveyed, &program->lock);
     }
