@@ -30,7 +30,7 @@ typedef enum {
 typedef struct Op {
     _Alignas(64) int16_t narrow[CAPACITY_TABLES][NARROW_STRUCTURES];
     int64_t slots;       /* that it takes to dispatch */
-    int64_t plain_slots; /* the same, or INT64_MAX if it begins or ends a group */
+    int64_t plain_slots; /* the same, but one that begins or ends a group never plainly fits */
     int64_t uops;        /* that it issues */
     int64_t index;       /* in the plan */
     int64_t unit_class;

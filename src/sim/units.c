@@ -180,15 +180,20 @@ static bool is_among_ports(const Units *units, const Claim *claim)
     return are_ports;
 }
 
+/* Only those at the head of the open claims become port claims, which keeps the list's order. */
 static void find_port_claims(const Units *units, Arena *arena, Claims *claims)
 {
-    PortClaim *last = NULL;
-    for (; !claims->open_overlap && claims->open != claims->open_end &&
-           is_among_ports(units, claims->open);
-         claims->open++) {
-        Selector *group = claims->open->group;
-        last = last ? (last->next = ARENA_ARRAY(arena, PortClaim, 1)) : &claims->ports;
-        *last = (PortClaim){group, ~bit(group - units->selectors), .cycles = claims->open->cycles};
+    PortClaim *last = &claims->ports;
+    while (!claims->open_overlap && claims->open != claims->open_end &&
+           is_among_ports(units, claims->open)) {
+        const Claim *claim = claims->open++;
+        if (last->group) {
+            last->next = ARENA_ARRAY(arena, PortClaim, 1);
+            last = last->next;
+        }
+        *last = (PortClaim){.group = claim->group,
+                            .other_groups = ~bit(claim->group - units->selectors),
+                            .cycles = claim->cycles};
     }
     if (claims->open == claims->open_end)
         claims->open = NULL;

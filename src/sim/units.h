@@ -17,8 +17,8 @@ typedef uint64_t UnitMask;
 /* A round-robin choice among units, which passes over those that were used out of turn. */
 typedef struct {
     UnitMask all;
-    UnitMask round; /* those that have not had their turn */
-    UnitMask next_round;
+    UnitMask round;      /* those that have not had their turn */
+    UnitMask next_round; /* all but those that were used out of turn */
 } Selector;
 
 /* What a bit stands for. */
@@ -68,8 +68,7 @@ typedef struct {
     bool overlap;
 
     /* The same, sorted by how little work they need at issue. They are served in this order. */
-    UnitMask
-        plain; /* the lowest bit of the field of each resource that is not chosen from a group */
+    UnitMask plain; /* the lowest bit of each field that gives a unit without a choice */
     LongHold *long_holds;
     Notice *notices;
     PortClaim ports;   /* the first, which has no group if there are none */

@@ -72,7 +72,7 @@ typedef struct {
 /* What is due in one cycle. The wheel has more buckets than any event lies cycles ahead, but
  * for the end of a miss: what waits for that is put further on each time that it comes up. */
 typedef struct {
-    UnitMask released;
+    UnitMask released; /* after more than one cycle; see Units.free_next */
     RobEntry *woken;
     RobEntry *finished;
     uint64_t queue_entries; /* of the loads and stores that complete */

@@ -162,13 +162,14 @@ static bool is_as_marked(Simulator *simulator, const Mark *mark, uint64_t hash)
            !memcmp(current->words, mark->signature.words, current->count * sizeof(int64_t));
 }
 
-/* A steady run and an in-order core need the peaks since the mark, and only the latest has those.
- */
+/* Setting either mark clears the peaks, and a steady run or an in-order core needs all those of
+ * its period. */
 static bool uses_blind_mark(const Simulator *simulator)
 {
     return !is_steady(simulator) && !simulator->plan.machine->in_order;
 }
 
+/* If it is, the blind mark becomes the mark. */
 static bool is_as_blindly_marked(Simulator *simulator, uint64_t hash)
 {
     Period *period = &simulator->period;

@@ -167,8 +167,8 @@ HOT Dispatched dispatch(Simulator *simulator, Features features)
         }
         const bool held = GENERAL && op->holds & state->held;
         if (capacity_is_short(simulator, op) || held) {
-            const uint64_t failed = failed_checks(simulator, op) | (uint64_t)held
-                                                                       << STALL_DISPATCH_GROUP;
+            const uint64_t held_bit = (uint64_t)held << STALL_DISPATCH_GROUP;
+            const uint64_t failed = failed_checks(simulator, op) | held_bit;
             return (Dispatched){.slots = simulator->width - left,
                                 .failed = stall(simulator, failed)};
         }

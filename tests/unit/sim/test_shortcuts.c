@@ -47,3 +47,12 @@ TEST(a_need_is_the_least_size_without_a_stall)
     CU_ASSERT_TRUE(outcome->statistics.stalls[STALL_REGISTER_FILE] > 0);
     CU_ASSERT_TRUE(outcome->needs[SIZE_REGISTER_FILE + 1] > need - 1);
 }
+
+TEST(a_blind_mark_saves_the_period_in_which_the_hash_would_repeat)
+{
+    Toy *toy = toy_new();
+    toy_add(toy, ANY_PORT, 3, A, A);
+    toy_add(toy, ANY_PORT, 1, B, NO_REGISTER);
+    toy->machine.sizes[SIZE_ROB] = 4;
+    CU_ASSERT_EQUAL(toy_run(toy, 1000, true)->simulated_instructions, 12); /* 14 without it */
+}
