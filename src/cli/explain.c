@@ -78,7 +78,7 @@ static bool take_other_subject(ExplainRequest *request, GError **error)
     return true;
 }
 
-static bool parse_request(char **argv, ExplainRequest *request, GError **error)
+static bool parse_request(char **argv, ExplainRequest *request, GPtrArray *warnings, GError **error)
 {
     g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     const Flag rows[] = {
@@ -105,10 +105,10 @@ static bool parse_request(char **argv, ExplainRequest *request, GError **error)
     if (!parse_flags(&syntax, argv, &request->path, error) || !take_other_subject(request, error))
         return false;
     if (kernels->len > 1)
-        return fail(error, ERROR_USAGE,
-                    "--kernel is given more than once; to contrast two kernels, name the second "
-                    "with --versus kernel=NAME");
-    request->kernel = kernels->len ? kernels->pdata[0] : NULL;
+        g_ptr_array_add(warnings,
+                        g_strdup("only the last --kernel counts; to contrast two kernels, "
+                                 "name the second with --versus kernel=NAME"));
+    request->kernel = kernels->len ? kernels->pdata[kernels->len - 1] : NULL;
     return request->path ||
            fail(error, ERROR_USAGE, "name a results file; see 'mca-sweep explain --help'");
 }
@@ -402,7 +402,8 @@ bool explain_command(int argc G_GNUC_UNUSED, char **argv, GError **error)
     g_autoptr(GPtrArray) at = g_ptr_array_new();
     g_autoptr(GPtrArray) versus = g_ptr_array_new();
     ExplainRequest request = {.at = at, .versus = versus};
-    bool done = parse_request(argv, &request, error) && explain(&request, warnings, error);
+    bool done =
+        parse_request(argv, &request, warnings, error) && explain(&request, warnings, error);
     report_warnings(warnings);
     return done;
 }

@@ -184,8 +184,13 @@ def test_a_study_without_a_safe_point_has_no_cheapest_machine(run, results):
     assert "meets its goal" in run("explain", study, "--at=cheapest", status=2).stderr
 
 
+def test_the_last_kernel_counts_with_a_warning(run, study):
+    result = run("explain", study, "--kernel=divide", "--kernel=gemm")
+    assert result.stdout == run("explain", study, "--kernel=gemm").stdout
+    assert "--versus kernel=NAME" in result.stderr
+
+
 @pytest.mark.parametrize("words, advice", [
-    (["--kernel=divide"], "--versus kernel=NAME"),
     (["--versus=kernel=gemm", "--versus=divide"], "more than one kernel"),
     (["--versus=a.h5", "--versus=file=b.h5"], "more than one file")])
 def test_a_subject_that_is_named_twice_is_refused(run, study, words, advice):
