@@ -31,7 +31,9 @@ BLOCKS = 30
 BLOCK_SIZES = range(6, 51)
 BLOCK_POINTS = 800
 LEVER_POINTS = 200
-COUNTED_POINTS = 20  # under Callgrind
+COUNTED_INSTRUCTIONS = 2_000_000  # under Callgrind
+FEWEST_COUNTED_POINTS = 20  # enough for all the work that a sweep does once
+TURNS = 6  # that our sweep and the reference take
 RECORDED_PROGRAM = "zstd"  # of the twelve, the nearest to 150 million instructions
 SAMPLED_INSTRUCTIONS = 5_000_000  # for the reference: a few seconds a workload
 
@@ -138,7 +140,9 @@ class Bench:
                             *BARE, "--set", f"design.samples={points}"]).output
             (host,) = re.findall(r"Collected : (\d+)", output)
             return int(host), points * Results(path).instructions_a_point
-        (host, simulated), (more_host, more_simulated) = counts(1), counts(1 + COUNTED_POINTS)
+        host, simulated = counts(FEWEST_COUNTED_POINTS)
+        more_host, more_simulated = counts(
+            FEWEST_COUNTED_POINTS * (simulated + COUNTED_INSTRUCTIONS) // simulated)
         return (more_host - host) / (more_simulated - simulated)
 
     def report_bare(self, workloads: list[Workload]) -> None:
@@ -166,24 +170,29 @@ class Bench:
         if ours != theirs:
             self.disagreements.append(f"{what}: ours {ours}, LLVM's {theirs}")
 
-    def reference_seconds(self, workload: Workload, results: "Results") -> float:
-        """What LLVM's pipeline would take for all the points, from as many for each kernel."""
+    def seconds_in_turns(self, workload: Workload, results: Results) -> tuple[float, float]:
+        """Of our sweep, and what LLVM's pipeline would take for all the points, from as many for
+        each kernel. The two take turns, since a shared host's speed changes by the second."""
         count = max(2, SAMPLED_INSTRUCTIONS // results.instructions_a_point)
         # LLVM's speed depends much on the point, so each kernel draws its own.
         draw = random.Random(1).sample
         cases = [(kernel, point) for kernel in range(len(results.kernels))
                  for point in draw(range(results.points), min(count, results.points))
                  if results.is_good(kernel, point)]
-        answers = timed([str(self.arguments.build / "reference_points"), results.cpu,
-                         *kernel_files(workload.config)],
-                        "".join(results.row(*case) for case in cases)).output.splitlines()
+        ours, answers = 0.0, []
+        for turn in range(TURNS):
+            ours += self.sweep(workload.config, self.folder / "turn.h5", workload.options).cpu
+            share = cases[turn * len(cases) // TURNS:(turn + 1) * len(cases) // TURNS]
+            answers += timed([str(self.arguments.build / "reference_points"), results.cpu,
+                              *kernel_files(workload.config)],
+                             "".join(results.row(*case) for case in share)).output.splitlines()
         for case, answer in zip(cases, answers, strict=True):
             self.expect(f"{workload.name}, kernel and point {case}", results.answer(*case),
                         [int(word) for word in answer.split()[1:]])
         mean = sum(float(answer.split()[0]) for answer in answers) / len(answers)
-        return mean * results.simulations
+        return ours / TURNS, mean * results.simulations
 
-    def llvm_mca_seconds(self, workload: Workload, results: "Results") -> float:
+    def llvm_mca_seconds(self, workload: Workload, results: Results) -> float:
         """It has no options for these parameters, so it runs the stock machine each time."""
         total = 0.0
         for kernel, name in enumerate(results.kernels):
@@ -205,15 +214,15 @@ class Bench:
             print(f"checking {workload.name}", file=sys.stderr)
             results = Results(workload.results)
             one, two = workload.runs[1], workload.runs[2]
-            reference = self.reference_seconds(workload, results)
-            speeds.append([workload.name, f"{results.simulations:,}", f"{one.cpu:.2f}",
-                           f"{reference / one.cpu:,.0f}",
-                           f"{self.llvm_mca_seconds(workload, results) / one.cpu:,.0f}",
+            ours, reference = self.seconds_in_turns(workload, results)
+            speeds.append([workload.name, f"{results.simulations:,}", f"{ours:.2f}",
+                           f"{reference / ours:,.0f}",
+                           f"{self.llvm_mca_seconds(workload, results) / ours:,.0f}",
                            f"{one.wall / two.wall:.2f}×", f"{max(one.peak_mib, two.peak_mib):.0f}",
                            f"{workload.results.stat().st_size / results.simulations:.1f}"])
             if workload.options != BARE:
                 totals = [reference, self.seconds_a_point(workload, BARE) * results.points,
-                          self.seconds_a_point(workload, []) * results.points, one.cpu]
+                          self.seconds_a_point(workload, []) * results.points, ours]
                 levers.append([workload.name,
                                *(f"{1e6 * total / results.simulations:,.1f}" for total in totals),
                                *(f"{a / b:.1f}×" for a, b in zip(totals, totals[1:]))])

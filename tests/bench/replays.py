@@ -62,12 +62,15 @@ class Replayer:
 
 
 def report_sweep(replayer: Replayer, cpu: str, trace: Path) -> None:
-    llvm = replayer.llvm_instructions_a_second(cpu)
-    rows = [["Study", "Points", "CPU s", "× LLVM", "2 threads", "Peak MiB"]]
+    """LLVM is timed before and after each study, since a shared host's speed changes."""
+    rows = [["Study", "Points", "CPU s", "LLVM, M a second", "× LLVM", "2 threads", "Peak MiB"]]
     for name, rest in {"Four geometries": SWEEP, "One point": "",
                        "One point, whole": "windows = all\n"}.items():
-        one, two = (replayer.run(trace, cpu, rest=rest, threads=n) for n in (1, 2))
-        rows.append([name, str(one.points), f"{one.usage.cpu:.1f}",
+        before = replayer.llvm_instructions_a_second(cpu)
+        one = replayer.run(trace, cpu, rest=rest)
+        llvm = (before + replayer.llvm_instructions_a_second(cpu)) / 2
+        two = replayer.run(trace, cpu, rest=rest, threads=2)
+        rows.append([name, str(one.points), f"{one.usage.cpu:.1f}", f"{llvm / 1e6:.2f}",
                      f"{one.instructions_a_second() / llvm:,.0f}",
                      f"{one.usage.wall / two.usage.wall:.2f}×", f"{two.usage.peak_mib:.0f}"])
-    print_table(f"Sweeps of {trace.stem} on {cpu}; LLVM runs {llvm / 1e6:.2f} M a second", rows)
+    print_table(f"Sweeps of {trace.stem} on {cpu}", rows)
