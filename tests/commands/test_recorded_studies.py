@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from cluster import Namespace, queue, require, slurm_cluster, wait_for
+from recorded_sort import record_sort
 from sweeps import KERNELS, assert_same_values, stored_values
 
 AXES = "rob_size = 8, 32, 224\nl1d.size = 1K, 32K"
@@ -38,13 +39,9 @@ def knee_of(answers, parameter):
 @pytest.fixture(scope="module")
 def recorded(run_in, tmp_path_factory):
     """A folder with two short recordings, and the results of write()'s own study."""
-    if os.uname().machine != "x86_64" or not shutil.which("qemu-x86_64"):
-        pytest.skip("needs qemu-x86_64, and programs for it")
     folder = tmp_path_factory.mktemp("recorded")
-    (folder / "lines").write_text("".join(f"{i * 7919 % 10007}\n" for i in range(5000)))
     for name, skip in ("sort", "1M"), ("later", "1.5M"):
-        run_in(folder, "record", "-o", f"{name}.trace", "--skip", skip, "--limit", "400K", "--",
-               "sort", "lines", env={"LC_ALL": "C"})
+        record_sort(run_in, folder, f"{name}.trace", 5000, "--skip", skip, "--limit", "400K")
     run_in(folder, write(folder), "-j1")
     return folder
 

@@ -8,6 +8,7 @@ import sys
 import h5py
 import pytest
 
+from recorded_sort import record_sort
 from recording_file import Recording
 from sweeps import assert_same_values, stored_values
 
@@ -44,12 +45,8 @@ assert (study.evaluate(points)["cycles"] == fresh["cycles"]).all() and not fresh
 @pytest.fixture(scope="module")
 def recorded(run_in, tmp_path_factory):
     """A folder with a recording of several chunks, and the results of one thread."""
-    if os.uname().machine != "x86_64" or not shutil.which("qemu-x86_64"):
-        pytest.skip("needs qemu-x86_64, and programs for it")
     folder = tmp_path_factory.mktemp("recorded")
-    (folder / "lines").write_text("".join(f"{i * 7919 % 10007}\n" for i in range(10000)))
-    run_in(folder, "record", "-o", "sort.trace", "--limit", "6M", "--", "sort", "lines",
-           env={"LC_ALL": "C"})
+    record_sort(run_in, folder, "sort.trace", 10000, "--limit", "6M")
     assert len(Recording(folder / "sort.trace").chunks) > 4
     (folder / "study.ini").write_text(STUDY)
     run_in(folder, "study.ini", "-o", "alone.h5", "-j1")
